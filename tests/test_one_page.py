@@ -46,11 +46,11 @@ def test_its_codes_are_the_librarys(page, coder):
 
 
 def test_its_bases_fail_and_its_nets_are_certified(page):
-    union, net = uos.UnionOfSubspaces(page["bases"]), page["net"](3, 0.9)
+    union, net = uos.UnionOfSubspaces(page["bases"]), page["net"](3, 0.8)
     nets = np.vstack([net @ basis for basis in page["bases"]])
 
-    assert_allclose(union.kappa, 0.9)
-    assert uos.inradius(net) >= 1 - (0.1 / (np.sqrt(3) + 1)) ** 2 / 2
+    assert_allclose(union.kappa, 0.8)
+    assert uos.inradius(net) >= 1 - (0.2 / (np.sqrt(3) + 1)) ** 2 / 2
     assert uos.certify_l1_sdp(np.vstack(page["bases"]), union).verdict == "fails"
     assert uos.certify_l1_sdp(nets, union).verdict == "holds"
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.stats import binomtest
+from scipy.special import betaincinv
 
 from .._coding.l0 import l0_code
 from .._coding.l1 import l1_code
@@ -84,7 +84,8 @@ def estimate_sdp(
     codes = (l1_code if norm == "l1" else l0_code)(points, atoms).tocoo()
     real = np.abs(codes.data) * lengths[codes.col] > level
     failed = np.unique(codes.row[real & ~inside[codes.col, labels[codes.row]]])
-    low, high = binomtest(len(failed), len(X)).proportion_ci(method="exact")
+    k, n = len(failed), len(X)
+    low = betaincinv(k, n - k + 1, 0.025) if k else 0
+    high = betaincinv(k + 1, n - k, 0.975) if k < n else 1
     point = X[failed[0]].copy() if failed.size else None
-    rate = len(failed) / len(X)
-    return Estimate(len(X), len(failed), rate, (float(low), float(high)), point)
+    return Estimate(n, k, k / n, (float(low), float(high)), point)

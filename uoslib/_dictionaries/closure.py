@@ -1,5 +1,7 @@
 """Dictionaries that adapt to the neighbouring subspaces, by closure."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from .._coding.l1 import gauge
@@ -12,6 +14,7 @@ from .._utils.tolerances import SOLVER_SLACK
 
 # The fixed cost of one call of the coder, counted in multiplications.
 CALL_EFFORT = 1_000_000
+SHADOWS_PER_CALL = 64
 
 
 def closure_dictionary(
@@ -55,7 +58,6 @@ def close(
     union: UnionOfSubspaces, rule: str, max_atoms: int, effort: float = np.inf
 ) -> Floats:
     """Build the closure, unless it takes more atoms or multiplications than allowed."""
-    mu = target_ratio(union.kappa)
     own = [np.eye(subspace.dim) for subspace in union]  # in each one's coordinates
     generation = [subspace.basis for subspace in union]
     with one_blas_thread(), progress("Closing the dictionary", "atoms") as bar:
@@ -65,13 +67,10 @@ def close(
                 others = np.vstack([parents[i][:0], *parents[:i], *parents[i + 1 :]])
                 shadows, before = others @ subspace.basis.T, len(own[i])
                 effort = _spend(effort, len(shadows), own[i])
-                # Costs only fall, so a shadow that is cheap now never needs an atom.
-                for shadow in shadows[_too_dear(shadows, own[i], mu)]:
-                    effort = _spend(effort, 1, own[i])
-                    if _too_dear(shadow[None], own[i], mu)[0]:
-                        own[i] = _with_children(own[i], shadow, rule, union.kappa)
-                        _check_budget(own, max_atoms)
-                        bar.update(sum(map(len, own)) - bar.n)
+                for atoms in _growing(own[i], shadows, rule, union.kappa):
+                    own[i], effort = atoms, _spend(effort, 1, atoms)
+                    _check_budget(own, max_atoms)
+                    bar.update(sum(map(len, own)) - bar.n)
                 generation.append(own[i][before:] @ subspace.basis)
     _check_budget(own, max_atoms)
     return np.vstack([part @ s.basis for part, s in zip(own, union, strict=True)])
@@ -82,8 +81,24 @@ def target_ratio(kappa: float) -> float:
     return max(0.99, (1 + kappa) / 2)
 
 
-def _too_dear(points: Floats, atoms: Floats, most: float) -> np.ndarray:
-    return gauge(points, atoms)[0] > most + SOLVER_SLACK
+def _growing(
+    atoms: Floats, shadows: Floats, rule: str, kappa: float
+) -> Iterator[Floats]:
+    """Give children to each shadow that is still too dear, and yield the atoms."""
+    limit = target_ratio(kappa) + SOLVER_SLACK
+    for start in range(0, len(shadows), SHADOWS_PER_CALL):
+        block, known = shadows[start : start + SHADOWS_PER_CALL], len(atoms)
+        for shadow, cost, dual in zip(block, *gauge(block, atoms), strict=True):
+            if cost <= limit:  # Costs only fall.
+                continue
+            # Shrunk to suit the newer atoms, the dual vector gives a lower bound.
+            least = cost / np.abs(atoms[known:] @ dual).max(initial=1)
+            if least > limit or _cost(shadow, atoms) > limit:
+                yield (atoms := _with_children(atoms, shadow, rule, kappa))
+
+
+def _cost(point: Floats, atoms: Floats) -> float:
+    return gauge(point[None], atoms)[0][0]
 
 
 def _with_children(atoms: Floats, shadow: Floats, rule: str, kappa: float) -> Floats:
@@ -97,7 +112,7 @@ def _with_children(atoms: Floats, shadow: Floats, rule: str, kappa: float) -> Fl
     child = shadow / lam
     height = np.sqrt(1 - child[1:] @ child[1:])
     for child[0] in (height, -height):
-        if _too_dear(child[None], atoms, mu / lam)[0]:
+        if _cost(child, atoms) > mu / lam + SOLVER_SLACK:
             atoms = np.vstack([atoms, child])
     return atoms
 

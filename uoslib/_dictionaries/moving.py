@@ -51,7 +51,10 @@ def bounds(sides: list[Side]) -> Floats:
     for row, side, own in zip(found, sides, masks, strict=True):
         images = atoms @ side.onto
         images[own] -= side.atoms
-        costs = gauge(images, side.atoms)[0]
+        if len(side.atoms) == len(side.basis):  # A basis leaves no choice of code.
+            costs = np.abs(np.linalg.solve(side.atoms.T, images.T)).sum(axis=0)
+        else:
+            costs = gauge(images, side.atoms)[0]
         if (error := costs[own].max()) < 1:
             row[:] = costs * ~own / (1 - error)
     return found

@@ -53,7 +53,8 @@ def install(requirement, folder):
     return python
 
 
-def test_a_downloaded_chapter_runs_on_the_wheel(source, tmp_path):
+def test_a_downloaded_chapter_runs_on_the_wheel(source, tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")  # Compiling has its own tests.
     run(*UV, "build", "--wheel", "--python", sys.executable, cwd=source)
     (wheel,) = source.glob("dist/*.whl")
     python = install(f"uoslib[notebooks] @ {wheel.as_uri()}", tmp_path)

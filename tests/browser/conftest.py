@@ -28,6 +28,7 @@ def browser():
     with sync_playwright() as playwright:
         # Emulate a GPU for the 3-D scenes, but not for drawing the pages.
         flags = ["--enable-unsafe-swiftshader", "--disable-gpu-compositing"]
+        flags += ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
         yield playwright.chromium.launch(executable_path=find_browser(), args=flags)
 
 
@@ -41,15 +42,22 @@ def address(browser):
         server.shutdown()
 
 
-def visitor(browser, address, screen):
-    """Open a page. Any script error, failed or external request fails the test."""
-    page = browser.new_page(**SCREENS[screen])
-    page.set_default_timeout(120_000)  # Without a GPU, a 3-D scene is slow.
-    trouble = []
+@pytest.fixture(scope="module")
+def tab(browser):
+    """One tab for each screen. A new one would compile the site's scripts again."""
+    return functools.cache(lambda screen: browser.new_page(**SCREENS[screen]))
 
-    def refuse(route):
-        trouble.append(f"external request: {route.request.url}")
-        route.abort()
+
+def visitor(tab, address, screen):
+    """Open a page. Any script error, failed or external request fails the test."""
+    page, trouble = tab(screen), []
+    page.set_default_timeout(120_000)  # Without a GPU, a 3-D scene is slow.
+    page.set_viewport_size(SCREENS[screen]["viewport"])
+    page.emulate_media(media="screen")
+
+    def note_if_external(request):
+        if request.url.startswith("http") and not request.url.startswith(address):
+            trouble.append(f"external request: {request.url}")
 
     def go(name, root=address):
         page.goto(f"{root}/{name}")
@@ -60,24 +68,30 @@ def visitor(browser, address, screen):
         )
         return page
 
-    page.route(lambda url: url.startswith("http") and address not in url, refuse)
-    page.on("pageerror", lambda error: trouble.append(str(error)))
-    page.on("response", lambda r: r.status >= 400 and trouble.append(r.url))
+    listeners = {
+        "request": note_if_external,
+        "pageerror": lambda error: trouble.append(str(error)),
+        "response": lambda r: r.status >= 400 and trouble.append(r.url),
+    }
+    for event, listener in listeners.items():
+        page.on(event, listener)
     yield go
-    page.close()
+    for event, listener in listeners.items():
+        page.remove_listener(event, listener)
+    page.goto(f"{address}/_static/book.css")  # Leave the page, but not the site.
     assert trouble == []
 
 
 @pytest.fixture(params=SCREENS)
-def visit(request, browser, address):
-    yield from visitor(browser, address, request.param)
+def visit(request, tab, address):
+    yield from visitor(tab, address, request.param)
 
 
 @pytest.fixture
-def desktop(browser, address):
-    yield from visitor(browser, address, "desktop")
+def desktop(tab, address):
+    yield from visitor(tab, address, "desktop")
 
 
 @pytest.fixture
-def phone(browser, address):
-    yield from visitor(browser, address, "phone")
+def phone(tab, address):
+    yield from visitor(tab, address, "phone")

@@ -51,12 +51,12 @@ def server(browser, tmp_path_factory):
 
 
 @pytest.fixture
-def lab(browser, server):
-    page = browser.new_page(viewport={"width": 1280, "height": 900})
+def lab(tab, server):
+    page = tab("desktop")
     page.set_default_timeout(PATIENCE)
+    page.set_viewport_size({"width": 1280, "height": 900})
     page.goto("{}/lab/tree/start.md?reset&token={}".format(*server))
-    yield page
-    page.close()
+    return page
 
 
 def in_front(lab, name):

@@ -1,5 +1,6 @@
 """The reference pages keep their word: claims lead to evidence, and examples run."""
 
+import copy
 import functools
 import re
 from urllib.parse import urldefrag
@@ -14,6 +15,7 @@ pytestmark = pytest.mark.usefixtures("address")  # skipped with the rest of the 
 REFERENCE = SITE / "book" / "reference"
 
 
+@functools.cache
 def article(path):
     return BeautifulSoup(path.read_text(encoding="utf-8"), "html.parser").article
 
@@ -27,7 +29,7 @@ def numbers(text):
 def printed_numbers(path, anchor):
     """Those in the prose and outputs of the anchor's section, but not in its code."""
     place = article(path).find(id=anchor) if anchor else article(path)
-    section = place.css.closest("section, article")
+    section = copy.copy(place.css.closest("section, article"))
     unseen = ".cell_input, details, script, .caption-number, .section-number, .eqno"
     for element in section.select(unseen):
         element.extract()
@@ -64,7 +66,7 @@ def test_every_example_in_the_api_runs_alone_as_copied(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     examples = article(REFERENCE / "api.html").select("pre:has(.gp)")
     assert len(examples) > 25
-    for example in examples:
+    for example in map(copy.copy, examples):
         for left_behind in example.select(".gp, .go"):
             left_behind.extract()
         exec(example.get_text(), {})

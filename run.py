@@ -51,6 +51,8 @@ def call(*arguments: str, **variables: str) -> None:
     """Run ``python <arguments>`` in the environment, and stop if it fails."""
     env = {**os.environ, "PATH": f"{BIN}{os.pathsep}{os.environ.get('PATH', '')}"}
     env.pop("MPLBACKEND", None)  # Any other backend leaves notebooks without figures.
+    # Set in many containers, it would make each kernel compile every library again.
+    env.pop("PYTHONDONTWRITEBYTECODE", None)
     command = [str(BIN / "python"), *arguments]
     # Ctrl-C reaches the program too. It decides whether to stop: JupyterLab asks first.
     previous = signal.signal(signal.SIGINT, lambda *_: None)

@@ -14,8 +14,8 @@ from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernel
 
 # These start first, so that no core ends up working alone. `refresh` prints the times.
 SLOWEST = [
-    *("learning", "atom-counts", "polynomial", "fewest", "theorem2", "full-size"),
-    *("real-data", "from-labels", "noise", "robustness", "practical", "related-work"),
+    *("learning", "polynomial", "fewest", "real-data", "atom-counts", "from-labels"),
+    *("robustness", "full-size", "noise", "practical", "theorem2", "your-data"),
 ]
 MAX_KERNELS = 4  # Each takes up to a gigabyte, and more would wait for the slowest.
 CELL_TIMEOUT = 600  # seconds

@@ -58,7 +58,8 @@ def twisted_union(
     All principal angles between the first and each other one are ``arccos(kappa)``,
     and the others stay at least that far apart. Four such subspaces split into blocks
     of planes, which makes them an easy case for `certified_dictionary`. Five or six
-    have not split in any draw tried, with ``dim >= 4`` and ``kappa`` above its minimum.
+    have not split in any draw tried, with ``dim >= 4`` and ``kappa`` above its minimum,
+    though five come close.
 
     Parameters
     ----------

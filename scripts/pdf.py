@@ -81,6 +81,7 @@ def print_contents(
             f"<i></i>{firsts[name] + 1}</a>"
             for name in names
         ]
+    lines.append("<p>Folded code, mostly for plots, is only in the notebooks.</p>")
     tab.goto("about:blank")
     tab.set_content("".join(lines))
     pdf = print_tab(tab)

@@ -6,6 +6,8 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+from sphinx.errors import SphinxError
+
 PLOTLY = "application/vnd.plotly.v1+json"
 
 
@@ -25,6 +27,11 @@ def finish_page(app: Any, name: str, template: str, context: Any, tree: Any) -> 
     for cell in json.loads(executed.read_text(encoding="utf-8"))["cells"]:
         for output in cell.get("outputs", []):
             if spec := output.get("data", {}).get(PLOTLY):
+                if "figure" not in cell["metadata"]["mystnb"]:
+                    raise SphinxError(
+                        f"A live figure in {name} has no caption. Open the next cell "
+                        "with '**Figure (name).**'"
+                    )
                 figure = cell["metadata"]["mystnb"]["figure"]["name"]
                 data = json.dumps(spec).replace("</", "<\\/")
                 context["body"] += (

@@ -44,8 +44,8 @@ REFERENCE = re.compile(
 )
 CITATION = rf"\[[^\[\]]+\]\(({'|'.join(map(re.escape, citations.keys()))})\)"
 PICTURE = re.compile(r"^!\[(.*)\]\((.*)\)\n\n\*\*Figure\.\*\* ((?:.+\n)+)", re.M)
-# What `scripts/reader_aids.py` adds for JupyterLab, and the site drops: anchors, cells
-# with the first tag, and the cut before a cell with the second.
+# The site undoes what `scripts/reader_aids.py` does for JupyterLab. It drops anchors
+# and cells tagged AID, and joins each cell tagged CONTINUES to the text before it.
 ANCHOR = re.compile(r'<a id="[^"]*"></a>\n\n')
 AID, CONTINUES = "not-on-site", "continues"
 LEFT_OVER = re.compile(rf"^\*\*({BOXES}|Proof|Figure)\b.*|\\tag\b.*", re.M)
@@ -88,7 +88,7 @@ def remove_aids(notebook: Any) -> None:
         tags = cell.metadata.get("tags", [])
         if cell.cell_type == "markdown":
             cell.source = plain(cell.source)
-        if CONTINUES in tags:
+        if CONTINUES in tags and cells and cells[-1].cell_type == "markdown":
             cells[-1].source += f"\n\n{cell.source}"
         elif AID not in tags:
             cells.append(cell)

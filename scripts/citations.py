@@ -9,17 +9,19 @@ from pybtex.database import parse_file
 BIBLIOGRAPHY = Path(__file__).resolve().parents[1] / "book" / "refs.bib"
 
 
-def address(fields: Any) -> str:
+def address(key: str, fields: Any) -> str:
     """An open copy if we know one, or else the DOI."""
     if "url" in fields:
         return str(fields["url"])
     if "eprint" in fields:
         return f"https://arxiv.org/abs/{fields['eprint']}"
-    return f"https://doi.org/{fields['doi']}"
+    if "doi" in fields:
+        return f"https://doi.org/{fields['doi']}"
+    raise ValueError(f"Give {key} in refs.bib a url, eprint or doi to cite it by.")
 
 
 @cache
 def keys() -> dict[str, str]:
     """Each work's key, by its address."""
     entries = parse_file(BIBLIOGRAPHY).entries
-    return {address(entry.fields): key for key, entry in entries.items()}
+    return {address(key, entry.fields): key for key, entry in entries.items()}

@@ -22,7 +22,10 @@ from _ext.plain_markdown import (
 )
 from scripts.contents import ROOT
 
-HEADING = re.compile(r"^(?:## |### (?!Exercise \d))(.*)", re.M)
+# Fenced code matches too, with no group, so that its comments pass for no heading.
+HEADING = re.compile(r"^```(?s:.*?)^```|^(?:## |### (?!Exercise \d))(.*)", re.M)
+# A link to a place in a chapter, if the place's name is allowed as a cell's id.
+PLACE = re.compile(r"(\]\([\w./-]+\.ipynb)#([A-Za-z0-9_-]{1,64})\)")
 DISPLAY = re.compile(r"^\$\$\n.*?\n\$\$", re.M | re.S)
 SLIDER = "*In JupyterLab, move the pointer over the picture below to get its slider.*"
 CHECKS = """## Checks
@@ -43,19 +46,23 @@ def with_anchors(text: str) -> str:
         tag = EQUATION.search(match[0])
         return anchored(label("Equation", tag["name"]), match) if tag else match[0]
 
+    def heading(match: re.Match[str]) -> str:
+        return anchored(default_slugify(match[1]), match) if match[1] else match[0]
+
     text = DISPLAY.sub(equation, plain(text))
     text = STATEMENT.sub(lambda m: anchored(label(m["kind"], m["name"]), m), text)
     text = CAPTION.sub(lambda m: anchored(label("Figure", m["name"]), m), text)
-    text = HEADING.sub(lambda m: anchored(default_slugify(m[1]), m), text)
+    text = HEADING.sub(heading, text)
     # In a notebook that it has only just opened, JupyterLab finds cells but no anchors.
-    return text.replace(".ipynb#", ".ipynb#cell-id=")
+    return PLACE.sub(r"\1#cell-id=\2)", text)
 
 
 def targets(chapter: str) -> set[str]:
     """The places in this chapter that other pages link to."""
     pages = [*ROOT.glob("book/*/*.ipynb"), *ROOT.glob("book/**/*.md")]
     text = plain("".join(page.read_text(encoding="utf-8") for page in pages))
-    return set(re.findall(rf"[(/]{chapter}\.ipynb#([\w-]+)", text))
+    names = (f"({chapter}.ipynb", f"/{chapter}.ipynb")
+    return {place for link, place in PLACE.findall(text) if link.endswith(names)}
 
 
 def cut(cell: Any, places: set[str]) -> list[Any]:

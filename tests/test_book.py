@@ -83,7 +83,7 @@ def test_every_parameter_has_its_range_and_a_change_is_announced(template):
     )
     assert template[template.index(parameters) + 1] is ranges
     statements = ast.parse(ranges.source).body
-    checks = [ast.unparse(s.msg) for s in statements if isinstance(s, ast.Assert)]
+    checks = [ast.literal_eval(s.msg) for s in statements if isinstance(s, ast.Assert)]
     (flag,) = (s for s in map(ast.unparse, statements) if s.startswith("PUBLISHED ="))
     for name in re.findall(r"^([A-Z_\d]+) =", parameters.source, re.M):
         assert name in flag

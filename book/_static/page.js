@@ -31,14 +31,23 @@ function saveFile(name, text) {
     };
   }
 
+  // A heading that spans several rows is repeated in each.
+  function repeatSpans(table) {
+    for (const cell of [...table.querySelectorAll("tbody [rowspan]")].reverse()) {
+      const first = cell.parentNode.rowIndex;
+      const rows = [...table.rows].slice(first + 1, first + cell.rowSpan);
+      cell.removeAttribute("rowspan");
+      for (const row of rows) row.prepend(cell.cloneNode(true));
+    }
+  }
+
   // Give each cell a copy of its column's headings, which shows once the table is stacked.
   function labelCells(table) {
     const headings = [];
-    const takenUntil = []; // for each column, the first row that no cell above covers
+    repeatSpans(table);
     for (const row of table.rows) {
       let column = 0;
       for (const cell of row.cells) {
-        while (takenUntil[column] > row.rowIndex) column++;
         if (row.parentNode !== table.tHead) {
           const names = (headings[column] ?? []).map((h) =>
             element("span", {}, ...h.cloneNode(true).childNodes),
@@ -48,10 +57,8 @@ function saveFile(name, text) {
             element("div", {}, ...cell.childNodes),
           );
         }
-        for (const end = column + cell.colSpan; column < end; column++) {
-          takenUntil[column] = row.rowIndex + cell.rowSpan;
+        for (const end = column + cell.colSpan; column < end; column++)
           if (row.parentNode === table.tHead) (headings[column] ??= []).push(cell);
-        }
       }
     }
   }
@@ -79,6 +86,15 @@ function saveFile(name, text) {
     return width > NARROWEST;
   }
 
+  // A browser would break the line between a formula and the comma after it.
+  function keepPunctuation(formula) {
+    const after = formula.nextSibling;
+    const marks = after?.nodeValue?.match(/^[.,;:?)]+/);
+    if (!marks) return;
+    after.splitText(marks[0].length);
+    formula.append(after);
+  }
+
   window.pageReady = new Promise((resolve) => addEventListener("load", resolve)).then(
     async () => {
       document.querySelectorAll("article figure img").forEach(makeEnlargeable);
@@ -89,6 +105,7 @@ function saveFile(name, text) {
         };
       await window.MathJax?.startup?.promise;
       await document.fonts.ready;
+      document.querySelectorAll("span.math").forEach(keepPunctuation);
       for (const formula of [...document.querySelectorAll("span.math")].filter(isLong))
         formula.classList.add("long");
       document.querySelectorAll("article table:not(.indextable)").forEach(keepInView);

@@ -37,6 +37,9 @@ FAULTS = """(narrow) => {
                 overflows(m, m.closest("p")) ||
                 getComputedStyle(m).overflowX != "auto"
         ),
+        "loose punctuation": all("span.math").filter(
+            (m) => /^[.,;]/.test(m.nextSibling?.nodeValue ?? "")
+        ),
         "wrapped output": all(".cell_output pre").filter(
             (pre) => getComputedStyle(pre).whiteSpace != "pre"
         ),
@@ -112,6 +115,14 @@ def test_a_table_too_wide_for_a_phone_names_the_column_of_each_cell(phone):
     expect(table).to_contain_class("stacked")
     names = table.locator("tbody tr").first.locator(".column-name:visible")
     expect(names).to_have_text(table.locator("thead th").all_text_contents())
+
+
+def test_a_stacked_row_keeps_the_heading_that_it_shares_with_the_row_above(phone):
+    page = phone("book/paper/theorem2.html")
+    page.add_style_tag(content="article table:not(.stacked) td { min-width: 200px }")
+    page.set_viewport_size({"width": 380, "height": 800})
+    row = page.locator("table.stacked").first.locator("tbody tr").nth(1)
+    expect(row.locator("th")).to_have_text(["δ2", "ε0.30"])
 
 
 def test_the_phone_menu_opens(phone):

@@ -6,8 +6,8 @@ import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from _ext.plain_markdown import translate, translate_notebook
-from scripts.citations import keys
-from scripts.reader_aids import add_aids
+from scripts.citations import address, keys
+from scripts.reader_aids import add_aids, with_anchors
 
 A, B = (next(u for u, k in keys().items() if k == n) for n in ("lee2005", "fawzi2013"))
 
@@ -102,3 +102,38 @@ def test_the_aids_for_jupyterlab_leave_no_trace_on_the_site():
     assert len(aided.cells) == 7 and aided.cells[1].id == "eq-N"
     assert translate_notebook(aided) == translate_notebook(plain) == []
     assert [c.source for c in aided.cells] == [c.source for c in plain.cells]
+
+
+def test_a_code_cell_inserted_at_a_cut_keeps_its_code_alone():
+    notebook = new_notebook(cells=[new_markdown_cell("One.\n\n## Two")])
+    add_aids(notebook, {"two"})
+    notebook.cells.insert(1, new_code_cell("print(1)"))
+
+    add_aids(notebook, {"two"})
+
+    assert [cell.cell_type for cell in notebook.cells] == [
+        "markdown",
+        "code",
+        "markdown",
+    ]
+    assert (
+        notebook.cells[1].source == "print(1)" and "## Two" in notebook.cells[2].source
+    )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "[far](https://example.org/a.ipynb#intro)",
+        "[no cell may have this id](a.ipynb#when-κ-is-small)",
+        f"[nor this](a.ipynb#{'x' * 65})",
+        "```python\n## a comment\n```",
+    ],
+)
+def test_the_aids_leave_alone_what_they_cannot_serve(text):
+    assert with_anchors(text) == text
+
+
+def test_a_work_without_an_address_is_named():
+    with pytest.raises(ValueError, match="lost2001 .* url, eprint or doi"):
+        address("lost2001", {"title": "Lost"})

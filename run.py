@@ -142,11 +142,16 @@ def test(*options: str) -> None:
 
     run("ruff", "check", ".")
     run("ruff", "format", "--check", ".")
-    run("mypy")
-    compile_kernels()
-    # nbval is what runs the chapters. The browser's checks need only the pages.
-    if find_browser() and not (is_built("fresh") or is_built("stored")):
-        read()
+    # mypy takes the core that the next two steps leave idle.
+    mypy = [str(BIN / "python"), "-m", "mypy"]
+    with subprocess.Popen(mypy, cwd=ROOT, stdout=subprocess.PIPE, text=True) as types:
+        compile_kernels()
+        # nbval is what runs the chapters. The browser's checks need only the pages.
+        if find_browser() and not (is_built("fresh") or is_built("stored")):
+            read()
+        print(types.communicate()[0], end="", flush=True)
+    if types.returncode:
+        sys.exit(types.returncode)
     suites = ("tests", "book")
     # A file stays with one worker, since a notebook's cells share a kernel.
     cores = ["-n", "auto", "--maxprocesses", "4", "--dist", "loadfile"]

@@ -35,7 +35,7 @@ PREPARE = """async ([site, inside, mark]) => {
     return document.title.split(" — ")[0];
 }"""
 CONTENTS = """<style>
-    body { font: 16px/1.55 sans-serif } h3 { margin: 1em 0 0.2em }
+    body { font: 16px/1.45 sans-serif } h3 { margin: 1em 0 0.2em }
     a { display: flex; gap: 0.5em; color: inherit; text-decoration: none }
     a i { flex: 1; margin-bottom: 0.4em; border-bottom: 1px dotted }
 </style>"""

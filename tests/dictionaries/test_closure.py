@@ -64,3 +64,14 @@ def test_a_closure_past_its_budget_is_refused():
 def test_an_unknown_rule_is_refused():
     with pytest.raises(ValueError, match="rule must be one of"):
         closure_dictionary([np.eye(2)], rule="long")
+
+
+def test_no_child_is_added_that_the_earlier_atoms_made_needless():
+    union = twisted_union(dim=4, kappa=0.9, n_subspaces=5, rng=0)
+    atoms = closure_dictionary(union, rule="short")
+    own = atoms[union.contains(atoms)[:, 4]]
+
+    # A short child is its shadow over μ, so it was needed if it cost more than 1.
+    costs = [least_l1_cost(own[k], own[:k]) for k in range(4, len(own))]
+
+    assert len(costs) > 10 and min(costs) > 1

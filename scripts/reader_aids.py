@@ -22,7 +22,7 @@ from _ext.plain_markdown import (
 )
 from scripts.contents import ROOT
 
-# Fenced code matches too, with no group, so that its comments pass for no heading.
+# The first branch swallows fenced code, in which `##` starts a comment.
 HEADING = re.compile(r"^```(?s:.*?)^```|^(?:## |### (?!Exercise \d))(.*)", re.M)
 # A link to a place in a chapter, if the place's name is allowed as a cell's id.
 PLACE = re.compile(r"(\]\([\w./-]+\.ipynb)#([A-Za-z0-9_-]{1,64})\)")

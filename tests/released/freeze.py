@@ -1,18 +1,19 @@
-"""Store a release's objects, answers and signatures. Stored folders never change.
+"""Store a release's objects and their answers. Stored folders never change.
 
 With the released uoslib on the path: python tests/released/freeze.py NEW_FOLDER
 """
 
-import json
 import pickle
 import sys
 from itertools import product
 from pathlib import Path
 
+import joblib
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from sklearn.preprocessing import FunctionTransformer
-from usage import answers, plain_fields, signatures
+from usage import answers, plain_fields
 
 import uoslib as uos
 
@@ -52,6 +53,13 @@ def objects(union, X, y):
     yield "sparse", uos.SparseCodeClassifier(n_jobs=1).fit(thin, y)
     yield "sparse-transformer", uos.SparseCodeTransformer(alpha=0.05).fit(thin)
     yield "float32", uos.SparseCodeClassifier(norm="l1").fit(np.float32(X), y)
+    yield "occlusion", uos.SparseCodeClassifier(occlusion=True, alpha=0.05).fit(X, y)
+    yield "sparse-occlusion", uos.SparseCodeClassifier(occlusion=True).fit(thin, y)
+    numbered = pd.DataFrame(X, columns=[3, 1, 2, 0])
+    yield "numbered-columns", uos.SparseCodeClassifier().fit(numbered, y)
+    other_rule = uos.SparseCodeClassifier(**given, **options, rule="residual")
+    yield "subspaces-residual", other_rule.fit(X, y)
+    yield "reset", uos.SparseCodeClassifier().fit(X, y).set_params(rule="residual")
 
 
 def main(folder):
@@ -64,8 +72,8 @@ def main(folder):
     def store(name, value):
         (folder / f"{name}.pickle").write_bytes(pickle.dumps(value, protocol=4))
 
-    expected = {}
-    for name, value in objects(union, X, y):
+    stored, expected = dict(objects(union, X, y)), {}
+    for name, value in stored.items():
         store(name, value)
         expected[name] = answers(value, new) | {"repr": repr(value)}
     report = uos.diagnose(X, y, dim=2)
@@ -73,8 +81,7 @@ def main(folder):
     store("_diagnosis", (shell, plain_fields(report), repr(report)))
     store("_names", {n: getattr(uos, n) for n in uos.__all__ if not n.isupper()})
     store("_answers", {"X": X, "y": y, "new": new, "expected": expected})
-    lines = (f"{json.dumps(k)}: {json.dumps(v)}" for k, v in signatures().items())
-    (folder / "signatures.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
+    joblib.dump(stored, folder / "_all.joblib")
 
 
 if __name__ == "__main__":

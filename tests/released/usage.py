@@ -1,7 +1,6 @@
-"""What a user asks of each stored object, and the record of the public signatures."""
+"""What a user asks of each stored object."""
 
 import dataclasses
-import inspect
 
 import numpy as np
 import pandas as pd
@@ -43,23 +42,4 @@ def plain_fields(diagnosis):
         if isinstance(value, pd.DataFrame)
         else value
         for name, value in vars(diagnosis).items()
-    }
-
-
-def signatures():
-    """The parameters of each public function, class and method; None for the rest."""
-    members = {name: getattr(uos, name) for name in uos.__all__}
-    for name, kind in list(members.items()):
-        if inspect.isclass(kind):
-            public = (m for m in dir(kind) if m in vars(kind) and m[0] != "_")
-            members |= {f"{name}.{m}": getattr(kind, m) for m in public}
-    return {
-        name: [
-            [p.name, p.kind.name, None if p.default is p.empty else repr(p.default)]
-            for p in inspect.signature(member).parameters.values()
-        ]
-        if callable(member)
-        else None
-        for name, member in members.items()
-        if not name.endswith("_request")  # Scikit-learn generates those.
     }

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 from unittest import mock
 
-from uoslib._coding import coder, standard_form
+from uoslib.solver import coder, standard_form
 
 
 def forced_gram() -> Any:

@@ -1,20 +1,26 @@
-"""Sparse codes, dictionaries and classifiers for unions of subspaces.
+"""Fawzi and Frossard's "Classification of unions of subspaces with sparse
+representations", as code. Beside the paper, read these files in this order:
 
-Rows are vectors everywhere: ``codes @ atoms`` rebuilds ``X``. The public names are
-listed in ``__init__.pyi``, and each is imported when it is first used.
+    subspaces.py   Section II      subspaces, their unions, the angles and κ
+    families.py                    unions to experiment on
+    codes.py       Section II      the ℓ₀ and ℓ₁ codes, and the nonnegative code
+    nets.py        Section IV-B    the ε-net, listed atom by atom
+    theorems.py    Sections III-IV ε, N, and the dictionaries of Theorems 1 and 2
+    tower.py       Section IV-B    an ε-net that is too large to list
+    verify.py      Section II      the detection property, and the hyperplane
+
+The rest can be skipped: ``solver`` computes, ``beyond`` certifies what the paper could
+only bound, and ``practice`` classifies real data.
+
+The paper's atoms are columns, but ours are rows: ``codes @ atoms`` rebuilds ``X``.
+``__init__.pyi`` lists the public names, and each is imported when it is first used.
 """
 
 import lazy_loader
 
-from ._released import keep_old_paths as _keep_old_paths
-from ._utils.interrupts import uninterrupted as _uninterrupted
+from ._stored import open_old_paths as _open_old_paths
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
-_load, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
-_keep_old_paths()
-
-
-def __getattr__(name: str) -> object:
-    with _uninterrupted():
-        return globals().setdefault(name, _load(name))
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+_open_old_paths()

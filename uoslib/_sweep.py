@@ -10,6 +10,7 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 from ._utils.checks import Seed
+from ._utils.running import progress
 
 
 def sweep(
@@ -55,8 +56,9 @@ def sweep(
     if isinstance(rng, np.random.SeedSequence):
         rng = copy(rng)  # Spawning advances it, but a seed must give one table.
     generators = np.random.default_rng(rng).spawn(len(settings))
-    results = Parallel(n_jobs=n_jobs)(
+    results = Parallel(n_jobs=n_jobs, return_as="generator")(
         delayed(experiment)(**setting, rng=generator)
         for setting, generator in zip(settings, generators, strict=True)
     )
+    results = progress(results, "Sweeping", len(settings))
     return pd.DataFrame({**s, **r} for s, r in zip(settings, results, strict=True))

@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 
 import uoslib as uos
-from uoslib._certify import polytope
-from uoslib._coding.batches import Workers
+from uoslib.solver import hull as polytope
+from uoslib.solver.batches import Workers
 
 HEXAGON = [[1, 0], [0.5, 0.75**0.5], [-0.5, 0.75**0.5]]
 JOBS = {

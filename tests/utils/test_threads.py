@@ -13,7 +13,7 @@ from sklearn.model_selection import cross_val_score
 from threadpoolctl import ThreadpoolController, threadpool_info, threadpool_limits
 
 import uoslib as uos
-from uoslib._coding.batches import Workers
+from uoslib.solver.batches import Workers
 from uoslib._utils import progress, threads
 from uoslib._utils.threads import count_threads, one_blas_thread
 

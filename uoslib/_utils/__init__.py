@@ -1,1 +1,1 @@
-"""Checks, linear algebra, threads, progress and the shared tolerances."""
+"""Input checks, tolerances, linear algebra, and the running of long jobs."""

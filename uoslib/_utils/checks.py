@@ -1,27 +1,46 @@
 """Turn what users pass into clean float64 arrays, or say what is wrong with it."""
 
+import math
 import sys
+import traceback
+import warnings
 from numbers import Integral, Real
 from typing import Any, TypeAlias
 
+import joblib
 import numpy as np
+import psutil
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
-
-from .interrupts import uninterrupted
-from .memory import check_memory
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 Rows: TypeAlias = Floats | sparse.csr_array
 Seed = int | np.random.SeedSequence | np.random.Generator | None
-# Scaling some rows and finding their span takes about this many arrays of their size.
+# Coding some rows, or finding their span, takes about this many arrays of their size.
 WORKING_COPIES = 4
 
 
 class OverBudget(ValueError):
     """A job was refused for its size. A caller may then try another method."""
+
+
+def check_memory(n_bytes: float, what: str, remedy: str) -> None:
+    """Raise MemoryError, with the size and the remedy, unless ``n_bytes`` are free."""
+    # A small array is not worth the system call.
+    if n_bytes > 2**26 and n_bytes > (free := psutil.virtual_memory().available):
+        raise MemoryError(
+            f"{what} would take {n_bytes / 1e9:,.2f} GB, but only {free / 1e9:,.2f} GB "
+            f"are free. {remedy}"
+        )
+
+
+def warn(message: str) -> None:
+    """Warn at the line that called the library."""
+    modules = [f.f_globals.get("__name__", "") for f, _ in traceback.walk_stack(None)]
+    depth = sum(name.startswith("uoslib.") for name in modules)
+    warnings.warn(message, stacklevel=depth + 1)
 
 
 def as_table(values: Any, name: str) -> Rows:
@@ -40,6 +59,7 @@ def as_table(values: Any, name: str) -> Rows:
         if rows.dtype.kind in "cmM":
             raise TypeError(f"its type is {rows.dtype}")
         if isinstance(rows, np.ndarray):
+            check_room(rows, name)
             rows = rows.astype(np.float64, order="C", copy=False)
     except (TypeError, ValueError) as error:
         raise ValueError(
@@ -67,10 +87,20 @@ def as_table(values: Any, name: str) -> Rows:
     return rows
 
 
+def check_room(table: Any, name: str) -> None:
+    """Refuse a table if its working copies, in double precision, would not fit."""
+    what = f"Working on {name}, of shape {table.shape},"
+    ready = isinstance(table, np.ndarray) and table.dtype == np.float64
+    size = 8 * (WORKING_COPIES - ready) * math.prod(table.shape)
+    check_memory(size, what, "Pass fewer rows or columns.")
+
+
 def as_rows(values: Any, name: str) -> Floats:
     """As `as_table`, but always dense."""
-    remedy = f"Drop the empty columns of {name}."
-    return dense(as_table(values, name), remedy, WORKING_COPIES)
+    rows = as_table(values, name)
+    if sparse.issparse(rows):
+        check_room(rows, name)
+    return dense(rows)
 
 
 def tidy_frame(table: Any) -> Any:
@@ -83,15 +113,13 @@ def tidy_frame(table: Any) -> Any:
     return table.apply(np.asarray) if fills - {None} else table
 
 
-def dense(
-    rows: Any, remedy: str = "Use fewer rows or columns.", copies: int = 1
-) -> Floats:
-    """The rows as an ndarray, if there is room for so many copies of it."""
+def dense(rows: Any, remedy: str = "Use fewer rows or columns.") -> Floats:
+    """The rows as an ndarray, if there is room for it."""
     if isinstance(rows, np.ndarray):
         return rows
     n, width = rows.shape
     what = f"Working on {n:,} rows of {width:,} columns as a dense array"
-    check_memory(8 * copies * n * width, what, remedy)
+    check_memory(8 * n * width, what, remedy)
     return rows.toarray(order="C")
 
 
@@ -105,24 +133,30 @@ def check_width(rows: Rows, name: str, width: int, other: str) -> None:
         )
 
 
+def columns_of(table: Any) -> list[Any] | None:
+    """The names of a data frame's columns."""
+    return list(table.columns) if hasattr(table, "columns") else None
+
+
+def check_columns(given: Any, name: str, expected: Any, other: str) -> None:
+    """Refuse the same names in another order. Either list of names may be None."""
+    if given and expected and given != expected and set(given) == set(expected):
+        raise ValueError(
+            f"{name} and {other} have the same columns in a different order. "
+            "Put them in one order, as with X[other.columns]."
+        )
+
+
 def as_points_and_atoms(X: ArrayLike, atoms: ArrayLike) -> tuple[Rows, Rows]:
     """Validate the two arguments that every coder takes."""
     points, dictionary = as_table(X, "X"), as_table(atoms, "atoms")
     check_width(points, "X", dictionary.shape[1], "the atoms")
-    columns = [list(getattr(table, "columns", [])) for table in (X, atoms)]
-    if columns[0] != columns[1] and set(columns[0]) == set(columns[1]):
-        raise ValueError(
-            "X and atoms have the same columns in a different order. "
-            "Pass X[atoms.columns]."
-        )
+    check_columns(columns_of(X), "X", columns_of(atoms), "atoms")
     return points, dictionary
 
 
 def as_labels(labels: ArrayLike, name: str, shape: tuple[int, ...]) -> NDArray[Any]:
     """Return one label for each row of a matrix X of this shape."""
-    with uninterrupted():
-        import pandas as pd
-
     array = np.asarray(labels)
     if array.ndim == 2 and 1 in array.shape:
         array = array.ravel()
@@ -138,12 +172,11 @@ def as_labels(labels: ArrayLike, name: str, shape: tuple[int, ...]) -> NDArray[A
             f"labels. Give one label per row{hint}."
         )
     # As objects, since NumPy turns a NaN among strings into the text "nan".
-    missing = np.flatnonzero(pd.isna(np.asarray(labels, dtype=object).ravel()))
-    if missing.size:
-        raise ValueError(
-            f"{name} contains NaN: the label of row {missing[0]} is missing. "
-            "Drop that row."
-        )
+    for row, label in enumerate(np.asarray(labels, dtype=object).flat):
+        if label is None or type(label).__name__ == "NAType" or label != label:
+            raise ValueError(
+                f"{name} contains NaN: the label of row {row} is missing. Drop it."
+            )
     if array.dtype != object:
         return array
     # A column cut from a mixed table holds even its numbers as objects.
@@ -165,6 +198,11 @@ def as_count(value: Any, name: str, *, least: int = 1) -> int:
     return int(value)
 
 
+def as_optional_count(value: Any, name: str) -> int | None:
+    """As `as_count`, but None stays None."""
+    return None if value is None else as_count(value, name)
+
+
 def as_positive(value: Any, name: str, *, remedy: str = "") -> float:
     """Return a finite number above zero."""
     if not isinstance(value, Real) or not 0 < float(value) < np.inf:
@@ -172,6 +210,13 @@ def as_positive(value: Any, name: str, *, remedy: str = "") -> float:
             f"{name} must be a positive, finite number, not {value!r}. {remedy}".strip()
         )
     return float(value)
+
+
+def as_threads(n_jobs: int | None) -> int:
+    """Read ``n_jobs`` as scikit-learn does."""
+    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
+        raise ValueError(f"n_jobs must be None or a nonzero integer, not {n_jobs!r}.")
+    return joblib.effective_n_jobs(n_jobs)
 
 
 def check_choice(value: Any, name: str, choices: tuple[str, ...]) -> None:

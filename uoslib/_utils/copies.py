@@ -4,8 +4,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from .checks import Floats, Ints, Rows
-from .linalg import random_directions
-from .rows import products
+from .linalg import products, random_directions
 from .tolerances import ROUND_OFF, doubt
 
 # Only rows that agree along this many random directions are compared in full.
@@ -15,10 +14,10 @@ N_KEYS = 6
 COPIES_PER_ROW = 4
 
 
-def find_originals(X: Rows, level: float = ROUND_OFF) -> Ints:
+def find_originals(X: Rows, precision: float = ROUND_OFF) -> Ints:
     """For each unit row, the first row that it copies, up to sign and rounding."""
     X = X if isinstance(X, np.ndarray) else X[:, np.unique(X.indices)]
-    reach = 2 * doubt(X.shape[1], level)  # Both rows may have been rounded.
+    reach = 2 * doubt(X.shape[1], precision)  # Both rows may have been rounded.
     keys = abs(X @ random_directions(N_KEYS, X.shape[1], np.random.default_rng(0)).T)
     tree, originals = KDTree(keys), np.full(len(keys), -1)
     # Equal keys share one leaf of the tree, so a search from each would be quadratic.
@@ -34,7 +33,7 @@ def find_originals(X: Rows, level: float = ROUND_OFF) -> Ints:
     return np.where(originals < 0, np.arange(len(keys)), originals)
 
 
-def thin_copies(units: Floats, level: float) -> Ints:
+def thin_copies(units: Floats, precision: float) -> Ints:
     """The positions of the rows to keep, so that copies do not pass for a subspace."""
-    first, counts = np.unique(find_originals(units, level), return_counts=True)
+    first, counts = np.unique(find_originals(units, precision), return_counts=True)
     return np.repeat(first, np.maximum(1, counts // COPIES_PER_ROW))

@@ -1,9 +1,9 @@
 """One policy for precision, and the tolerances that several modules must agree on.
 
-Input is read at two levels, both relative to a row's length. `round_off` is what its
-type cannot tell from zero: ranks and codes use it. `doubt` is larger: it is the error
-of numbers that were saved with eight digits. Verdicts and the search for copies use it.
-An argument or attribute called ``level`` always holds one of these two.
+The *precision* of some input is what its type cannot tell from zero, relative to a
+row's length. It is read once, where the input enters, and ranks and codes use it.
+`doubt` is larger: it is the error of numbers that were saved with eight digits.
+Verdicts and the search for copies use that.
 """
 
 import math
@@ -36,38 +36,38 @@ ORDER_DIGITS = 10
 SAFE_SIZE = 1e140
 
 
-def round_off(*tables: Any) -> float:
+def precision_of(*tables: Any) -> float:
     """The round-off of the least precise type in these arrays, frames or lists."""
-    level = ROUND_OFF
+    precision = ROUND_OFF
     for table in tables:
         typed: Any = table if hasattr(table, "shape") else np.asarray(table)
         dtypes = set(typed.dtypes) if hasattr(typed, "columns") else {typed.dtype}
         for dtype in dtypes:
             dtype = getattr(dtype, "subtype", dtype)  # that of a sparse column's values
             if getattr(dtype, "kind", None) == "f":
-                eps = np.finfo(f"f{dtype.itemsize}").eps
-                level = max(level, min(SHORT_FLOAT_BITS * float(eps), MAX_ROUND_OFF))
-    return level
+                eps = float(np.finfo(f"f{dtype.itemsize}").eps)
+                precision = max(precision, min(SHORT_FLOAT_BITS * eps, MAX_ROUND_OFF))
+    return precision
 
 
-def doubt(n_features: int, level: float = ROUND_OFF) -> float:
+def doubt(n_features: int, precision: float = ROUND_OFF) -> float:
     """The error of a row with every entry off at the eighth digit, or the round-off."""
-    return max(EIGHTH_DIGIT * math.sqrt(n_features), level)
+    return max(EIGHTH_DIGIT * math.sqrt(n_features), precision)
 
 
-def member_tolerance(level: float) -> float:
+def member_tolerance(precision: float) -> float:
     """How far round-off may put a point from its subspace, whose basis errs as well."""
-    return max(100 * ROUND_OFF, level)
+    return max(100 * ROUND_OFF, precision)
 
 
-def row_error(level: float) -> float:
-    """The error of one stored unit row, without the safety factor of `round_off`."""
-    return LAST_BITS if level <= ROUND_OFF else level / SHORT_FLOAT_BITS
+def row_error(precision: float) -> float:
+    """The error of one stored unit row, without the safety factor of its precision."""
+    return LAST_BITS if precision <= ROUND_OFF else precision / SHORT_FLOAT_BITS
 
 
-def residual_noise(level: float) -> tuple[float, float]:
+def residual_noise(precision: float) -> tuple[float, float]:
     """(a, b) such that round-off alone leaves a residual of a + b * sum|code|."""
-    return level / 2, max(2 * LAST_BITS, row_error(level))
+    return precision / 2, max(2 * LAST_BITS, row_error(precision))
 
 
 def apart_from_one(value: float, style: str = ".4f") -> str:

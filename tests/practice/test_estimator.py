@@ -1,0 +1,205 @@
+"""What a fitted model keeps: its prepared atoms, and sparse rows as they are."""
+
+import copy
+import gc
+import pickle
+import tracemalloc
+from unittest.mock import Mock
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from oracles import unit
+from scipy import sparse
+from sklearn.exceptions import NotFittedError
+from sklearn.feature_extraction.text import HashingVectorizer
+from sklearn.multiclass import OneVsRestClassifier
+
+from uoslib import SparseCodeClassifier, SparseCodeTransformer, lasso_code, random_union
+from uoslib.solver.coder import Coder
+
+X, Y = random_union([2, 3, 2], ambient_dim=12, rng=0).sample(20, rng=1)
+
+
+@pytest.fixture
+def peak_memory():
+    tracemalloc.start()
+    yield lambda: tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+
+
+def test_the_atoms_are_prepared_once_and_never_pickled(monkeypatch):
+    made = Mock(wraps=Coder)
+    monkeypatch.setattr("uoslib.practice.fitted.Coder", made)
+    monkeypatch.setattr("uoslib.practice.fitted._CODERS", {})
+
+    model = SparseCodeClassifier().fit(X, Y)
+    stored = pickle.dumps(model)
+    for use in (model.predict, model.encode, model.certified_radius):
+        use(X[:2])
+
+    assert made.call_count == 1
+    assert pickle.dumps(model) == stored and len(stored) < 2 * X.nbytes
+    assert copy.deepcopy(model).score(X, Y) == pickle.loads(stored).score(X, Y) == 1
+
+
+@pytest.mark.parametrize("form", [np.array, sparse.csr_array])
+@pytest.mark.parametrize("estimator", [SparseCodeClassifier, SparseCodeTransformer])
+def test_codes_follow_atoms_that_are_replaced_or_edited(estimator, form):
+    model = estimator(alpha=0.1).fit(form(X), Y)
+    code = getattr(model, "encode", None) or model.transform
+    atoms = unit(np.random.default_rng(0).normal(size=X.shape))
+    code(X)
+
+    model.atoms_ = atoms
+    assert_allclose(code(X).toarray(), lasso_code(X, atoms, alpha=0.1).toarray())
+    model.atoms_[[0, 1]] = X[[1, 0]]
+    assert_allclose(code(X).toarray(), lasso_code(X, atoms, alpha=0.1).toarray())
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"rule": "residual"},
+        {"rule": "linear"},
+        {"rule": "linear", "norm": "l1"},
+        {"dictionary": "pca"},
+        {"dictionary": "kmeans", "atoms_per_class": 4},
+        {"dictionary": "learned", "atoms_per_class": 4, "alpha": 0.1},
+        {"alpha": 2},
+    ],
+)
+def test_sparse_rows_give_what_dense_rows_give(options, monkeypatch):
+    monkeypatch.setattr("uoslib.practice.learning.EPOCHS", 2)
+    monkeypatch.setattr("uoslib.practice.learning.MIN_STEPS", 2)
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(60, 9)) * (rng.random((60, 9)) < 0.6) * (np.arange(9) != 4)
+    new = rng.normal(size=(9, 9)) * (np.arange(9) != 4 if "norm" in options else 1)
+    plain, thin = (
+        SparseCodeClassifier(random_state=0, **options).fit(form(rows), Y)
+        for form in (np.array, sparse.coo_matrix)
+    )
+
+    assert isinstance(thin.atoms_, np.ndarray)
+    assert_allclose(thin.atoms_, plain.atoms_, atol=1e-7)
+    for model in (plain, thin):
+        for form in (np.array, sparse.csr_array):
+            scores = model.decision_function(form(new))
+            assert_allclose(scores, plain.decision_function(new), atol=1e-6)
+
+
+@pytest.mark.parametrize("dictionary", ["samples", "kmeans"])
+def test_hashed_documents_stay_sparse(dictionary, peak_memory):
+    rng, y = np.random.default_rng(0), np.arange(240) % 2
+    words = rng.integers(300, size=(240, 30)) + 200 * y[:, None]
+    rows = HashingVectorizer().transform(" ".join(f"w{w}" for w in d) for d in words)
+    model = SparseCodeClassifier(dictionary=dictionary, atoms_per_class=100, alpha=0.1)
+
+    model = pickle.loads(pickle.dumps(model.fit(rows[:220], y[:220])))
+
+    assert model.score(rows[220:], y[220:]) == 1
+    assert model.certified_radius(rows[220:]).all()
+    assert "fit" in dir(model) and repr(model) and model._repr_html_()
+    assert SparseCodeTransformer(rows).fit_transform(rows).shape == (240, 240)
+    assert peak_memory() < 3e8  # Dense atoms would take 1.7 GB.
+
+
+@pytest.mark.parametrize("rule", ["mass", "residual"])
+def test_many_classes_need_no_square_array(rule, peak_memory):
+    rng, y = np.random.default_rng(0), np.arange(30_000) // 2
+    rows = rng.normal(size=(15_000, 8))[y] + 1e-3 * rng.normal(size=(30_000, 8))
+
+    model = SparseCodeClassifier(alpha=0.5, rule=rule).fit(rows, y)
+
+    assert_array_equal(model.predict(rows[::1000]), y[::1000])
+    assert peak_memory() < 3e8  # An array of classes by classes would take 1.8 GB.
+
+
+def test_what_cannot_fit_in_memory_is_refused_with_its_size(monkeypatch):
+    monkeypatch.setattr("uoslib._utils.memory.available_memory", lambda: 10**8)
+    wide = SparseCodeClassifier(alpha=0.1).fit(sparse.eye_array(60, 2**20), Y)
+    rows, y = np.random.default_rng(0).normal(size=(2000, 3)), np.arange(2000) // 2
+
+    with pytest.raises(MemoryError, match="0.50 GB.*without reading atoms_"):
+        wide.atoms_.sum()
+    with pytest.raises(MemoryError, match='GB.*rule="mass"'):
+        SparseCodeClassifier(alpha=0.1, rule="linear").fit(rows, y)
+
+
+def test_a_refused_fit_leaves_the_model_unfitted():
+    model = SparseCodeClassifier(alpha=0.1).fit(sparse.csr_array(X), Y)
+
+    with pytest.raises(ValueError, match="one class"):
+        model.fit(X, 0 * Y)
+    with pytest.raises(NotFittedError):
+        model.predict(X)
+
+
+def test_threads_change_no_result():
+    rows = np.random.default_rng(0).normal(size=(400, 70))
+
+    def answers(n_jobs):
+        model = SparseCodeClassifier(n_jobs=n_jobs).fit(rows[:300], rows[:300, 0] > 0)
+        return np.r_[model.decision_function(rows), model.certified_radius(rows)]
+
+    assert_array_equal(answers(1), answers(3))
+
+
+def test_a_subclass_may_define_equality():
+    class Compared(SparseCodeClassifier):
+        def __eq__(self, other):
+            return True
+
+    first, second = Compared().fit(X, Y), Compared().fit(X[::-1], 2 - Y[::-1])
+
+    assert first.score(X, Y) == second.score(X, 2 - Y) == 1
+
+
+@pytest.fixture
+def kept_memory():
+    SparseCodeClassifier().fit(np.eye(64), np.arange(64) % 2).predict(np.eye(64))
+    tracemalloc.start()
+    yield lambda: (gc.collect(), tracemalloc.get_traced_memory()[0])[1]
+    tracemalloc.stop()
+
+
+def test_a_gram_matrix_that_predict_does_not_use_is_not_kept(kept_memory):
+    rows, y = random_union([2, 2], ambient_dim=20, rng=0).sample(500, rng=0)
+
+    model = SparseCodeClassifier().fit(rows, y)
+
+    assert model.score(rows[::100], y[::100]) == 1
+    assert kept_memory() < 3e6  # The matrix takes 12e6 bytes.
+
+
+def test_models_share_a_gram_matrix_and_it_goes_when_they_do(kept_memory):
+    rows, y = random_union([2] * 5, ambient_dim=64, rng=0).sample(200, rng=0)
+
+    model = OneVsRestClassifier(SparseCodeClassifier(alpha=0.1)).fit(rows, y)
+
+    assert model.score(rows[::100], y[::100]) == 1
+    assert 12e6 < kept_memory() < 24e6
+    del model
+    assert kept_memory() < 3e6
+
+
+def test_all_models_together_stay_within_one_bound(kept_memory, monkeypatch):
+    monkeypatch.setattr("uoslib.practice.fitted.MAX_KEPT", 3e7)
+    tables = np.random.default_rng(0).normal(size=(6, 1000, 64))
+    y = np.arange(1000) % 2
+
+    models = [SparseCodeClassifier(alpha=0.5).fit(rows, y) for rows in tables]
+
+    for model, rows in 2 * list(zip(models, tables, strict=True)):
+        assert model.score(rows[:9], y[:9]) == 1
+    assert kept_memory() < 3e7 + 2 * tables.nbytes
+
+
+def test_editing_one_model_leaves_another_with_the_same_atoms_alone():
+    edited, other = (SparseCodeClassifier(alpha=0.1).fit(X, Y) for _ in range(2))
+    edited._coder()
+
+    edited.atoms_[:] = edited.atoms_[::-1].copy()
+
+    assert other.score(X, Y) == 1 > edited.score(X, Y)

@@ -1,1 +1,0 @@
-"""From subspaces to atoms."""

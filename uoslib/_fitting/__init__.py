@@ -1,1 +1,0 @@
-"""From labelled rows to atoms, a penalty and scores."""

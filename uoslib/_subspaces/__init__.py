@@ -1,1 +1,0 @@
-"""The geometry of subspaces and their unions."""

@@ -1,0 +1,1 @@
+"""Beyond the paper: certificates for every point, and small dictionaries."""

@@ -1,0 +1,1 @@
+"""In practice: estimators, clustering and diagnosis."""

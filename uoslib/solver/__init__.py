@@ -1,0 +1,1 @@
+"""The numerical methods: codes, convex hulls and linear programs."""

@@ -2,7 +2,7 @@ title: Sparse codes and unions of subspaces
 author: the uoslib developers
 copyright: "2026"
 only_build_toc_files: true
-exclude_patterns: [".*", "**/.ipynb_checkpoints", _build, build, tests, uoslib, "*.egg-info"]
+exclude_patterns: ["**/.ipynb_checkpoints", book/start.md]
 # Never "cache": after a change to uoslib it would publish the old numbers.
 execute: {execute_notebooks: force, stderr_output: error}
 bibtex_bibfiles: [book/refs.bib]
@@ -16,12 +16,14 @@ sphinx:
     - sphinx.ext.autosummary
     - sphinx.ext.napoleon
   local_extensions:
-    _ext.downloads: .
-    _ext.offline_site: .
-    _ext.parallel_notebooks: .
-    _ext.plain_markdown: .
-    _ext.published_site: .
+    tools.downloads: .
+    tools.offline_site: .
+    tools.parallel_notebooks: .
+    tools.plain_markdown: .
+    tools.published_site: .
   config:
+    # only_build_toc_files finds nothing to leave out if the clone's path has brackets.
+    include_patterns: [book/**]
     html_static_path: [book/_static]
     html_css_files: [book.css]
     html_js_files: [page.js, plots.js]

@@ -14,10 +14,10 @@ import pytest
 import yaml
 
 import uoslib
-from _ext.plain_markdown import remove_aids, translate_notebook
-from scripts import api, citations, refresh
-from scripts.contents import pages
-from scripts.reader_aids import add_aids, targets
+from tools import api, citations, refresh
+from tools.contents import pages
+from tools.plain_markdown import remove_aids, translate_notebook
+from tools.reader_aids import add_aids, targets
 
 BOOK = Path(__file__).parents[1] / "book"
 CHAPTERS = sorted(BOOK.glob("*/*.ipynb"))

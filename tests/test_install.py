@@ -65,7 +65,7 @@ def test_a_downloaded_chapter_runs_on_the_wheel(source, tmp_path, monkeypatch):
 
 def test_a_git_url_installs_a_typed_package_without_plotting(source, tmp_path):
     python = install(f"uoslib @ git+{source.as_uri()}", tmp_path)
-    program = "import uoslib as u; u.diagnose, u.closure_dictionary; print(u.__file__)"
+    program = "from uoslib import *; import uoslib; print(uoslib.__file__)"
     package = Path(run(python, "-c", program, cwd=tmp_path).strip()).parent
     assert package.is_relative_to(tmp_path / "env")
     assert (package / "py.typed").exists() and not (

@@ -9,7 +9,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import uoslib as uos
-from scripts.contents import ROOT
+from tools.contents import ROOT
 
 CELLS = nbformat.read(ROOT / "book/paper/one-page.ipynb", as_version=4).cells
 CODE = "\n".join(cell.source for cell in CELLS if cell.cell_type == "code")

@@ -1,9 +1,10 @@
-"""What was written or stored against a release still works."""
+"""What was stored with a release still works."""
 
 import functools
 import pickle
 from pathlib import Path
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -53,6 +54,16 @@ def test_a_stored_object_answers_as_it_did_and_can_be_stored_again(release, name
     assert_answers_as_released(pickle.loads(pickle.dumps(stored)), release, name)
 
 
+@pytest.mark.parametrize("mmap_mode", [None, "r"])
+@pytest.mark.parametrize("release", RELEASES)
+def test_objects_stored_by_joblib_answer_as_they_did(release, mmap_mode):
+    stored = joblib.load(FOLDER / release / "_all.joblib", mmap_mode)
+
+    assert stored.keys() == record(release)["expected"].keys()
+    for name, value in stored.items():
+        assert_answers_as_released(value, release, name)
+
+
 @pytest.mark.parametrize(("release", "name"), OBJECTS)
 def test_a_stored_object_prints(release, name):
     stored, printed = load(release, name), record(release)["expected"][name]["repr"]
@@ -61,11 +72,11 @@ def test_a_stored_object_prints(release, name):
         assert repr(stored).split("(")[0] == printed.split("(")[0]
         assert type(stored).__name__ in stored._repr_html_()
     else:
-        printed = printed.replace("no radius", "no radius certified")
+        printed = printed.replace("no radius,", "no radius certified,")
         assert repr(stored).splitlines()[0] == printed.splitlines()[0]
 
 
-@pytest.mark.filterwarnings("ignore:There is no certified dictionary")
+@pytest.mark.filterwarnings("ignore:A certificate for the subspaces")
 @pytest.mark.parametrize(("release", "name"), ESTIMATORS)
 def test_a_stored_estimator_clones_and_refits(release, name):
     stored = load(release, name)
@@ -75,7 +86,9 @@ def test_a_stored_estimator_clones_and_refits(release, name):
     step = 2 if name in ("l0", "l1") else 1
     copy.set_params(alpha=getattr(stored, "alpha_", 0) or stored.alpha)
     copy.fit(record(release)["X"][::step], record(release)["y"][::step])
-    if stored.dictionary == "learned":  # Training amplifies round-off.
+    if name == "subspaces-uncertified":  # The rows now serve, where bases did.
+        assert len(copy.atoms_) == len(record(release)["X"])
+    elif stored.dictionary == "learned":  # Training amplifies round-off.
         assert copy.atoms_.shape == stored.atoms_.shape
     else:
         tolerance = 1e-6 if name == "float32" else 1e-9
@@ -85,8 +98,8 @@ def test_a_stored_estimator_clones_and_refits(release, name):
 @pytest.mark.parametrize("release", RELEASES)
 def test_a_stored_diagnosis_loads_and_prints(release):
     report, fields, printed = load(release, "_diagnosis")
-    for name, value in fields.items():
-        vars(report)[name] = pd.DataFrame(**value) if isinstance(value, dict) else value
+    state = {k: pd.DataFrame(**v) if type(v) is dict else v for k, v in fields.items()}
+    report.__setstate__(state)  # as pickle does
 
     assert repr(pickle.loads(pickle.dumps(report))) == printed
     assert repr(uos.Diagnosis(**vars(report))) == printed

@@ -86,9 +86,11 @@ class Tower:
         p, a = self.halves[0].code(y[: self.cut])
         q, b = self.halves[1].code(y[self.cut :])
         # The two angles around that of the halves' costs share the weight.
-        k = min(math.atan2(q.sum(), p.sum()) // self.step, self.m - 1)
+        size, angle = math.hypot(p.sum(), q.sum()), math.atan2(q.sum(), p.sum())
+        k = min(angle // self.step, self.m - 1)
+        past = min(max(angle - k * self.step, 0), self.step)
+        shares = size * np.sin([self.step - past, past]) / math.sin(self.step)
         rates = self.cos_sin(np.array([k, k + 1]))
-        shares = np.linalg.solve(rates, [p.sum(), q.sum()]).clip(0)
         # Lay that weight along an interval. It uses up the first half's code at the
         # rate cos φ, and the second's at sin φ. Cut wherever an angle or atom changes.
         marks = np.append(0, shares.cumsum())
@@ -142,6 +144,8 @@ class TowerDictionary(Stored):
         if eps is None:
             eps = theorem2_eps(kappa=self.union.kappa, max_dim=max(dims))
         self.eps = as_positive(eps, "eps")
+        if self.eps < NEGLIGIBLE:
+            raise ValueError(f"eps={eps:.1e} is lost in round-off. Pass 1e-12 or more.")
         budget = -math.log1p(-(self.eps**2) / 2) if self.eps < 2**0.5 else math.inf
         self._towers = [Tower(dim, budget) for dim in dims]
         self.inradius = min(tower.inradius for tower in self._towers)
@@ -183,7 +187,7 @@ class TowerDictionary(Stored):
             signs = np.sign(points[np.arange(len(points)), (points != 0).argmax(1)])
             signed = points * signs[:, None]
             atoms, columns = np.unique(signed, axis=0, return_inverse=True)
-            entries = weights[real] * signs, np.int32([rows, columns.ravel()])
+            entries = weights[real] * signs, np.array([rows, columns.ravel()], np.int32)
             blocks.append(sparse.csr_array(entries, shape=(len(Y), len(atoms))))
             listed.append(atoms @ subspace.basis)
         return sparse.hstack(blocks, format="csr"), np.vstack(listed)
@@ -204,7 +208,7 @@ class TowerDictionary(Stored):
         """For each subspace, the coordinates of its part of each row's code."""
         union, rows = self.union, as_rows_beside(X, "X", self.union)
         parts = [np.zeros((len(rows), subspace.dim)) for subspace in union]
-        todo, homes = rows.any(axis=1), union.contains(X)
+        todo, homes = np.asarray(rows.any(axis=1)), union.contains(X)
         for i, subspace in enumerate(union if shortcut else ()):
             own = np.flatnonzero(todo & homes[:, i])
             Y = rows[own] @ subspace.basis.T

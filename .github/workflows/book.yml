@@ -23,10 +23,9 @@ jobs:
         with:
           python-version: ${{ matrix.python }}
       - name: Require the runner's Chrome, so that no check is skipped
-        run: python3 -m scripts.browser
-      - run: python3 run.py site
-      - run: python3 run.py pdf _build/html/book.pdf
+        run: python3 -m tools.browser
       - run: python3 run.py test
+      - run: python3 run.py pdf _build/html/book.pdf # which first builds the site
       - if: matrix.python == '3.11'
         uses: actions/upload-pages-artifact@v5
         with:

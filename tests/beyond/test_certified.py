@@ -56,7 +56,7 @@ def test_robust_takes_the_larger_radius_that_fits(dim, kappa, max_atoms, builder
 def test_robust_gives_up_on_a_slow_closure(monkeypatch):
     monkeypatch.setattr(certified, "QUICK_EFFORT", 1e8)
 
-    with pytest.raises(ValueError, match="give closure_dictionary the time"):
+    with pytest.raises(ValueError, match="aim=.small."):
         certified_dictionary(twisted_union(dim=10, kappa=0.8, rng=0))
 
 
@@ -224,3 +224,14 @@ def test_the_gradient_matches_finite_differences():
 
     x = rng.normal(size=cuts[-1])
     assert check_grad(lambda x: loss(x)[0], lambda x: loss(x)[1], x) < 1e-4
+
+
+def test_the_checker_confirms_a_small_dictionary_of_mixed_dimensions():
+    r = np.random.default_rng(0)
+    V = [r.normal(size=(d, 120)) for d in (3, 20, 30, 35, 40, 40)]
+    V[0] = V[5][:3] + 0.2 * r.normal(size=(3, 120))
+    V[1] = V[4][:20] + 0.3 * r.normal(size=(20, 120))
+
+    assert certify_l1_sdp(certified_dictionary(V, aim="small"), V).verdict == "holds"
+    with pytest.raises(ValueError, match='aim="small"'):
+        closure_dictionary(V, max_atoms=200)

@@ -226,7 +226,7 @@ def test_no_ceiling_is_below_its_reach(seed):
     rivals = Rivals(atoms[~own_rows(atoms, basis)], basis)
     normals = np.random.default_rng(seed).normal(size=(50, len(basis)))
 
-    reaches = [rivals.reach(normal).value for normal in normals]
+    reaches = [rivals.reach(normal)[0] for normal in normals]
 
     assert (rivals.ceilings(normals) >= np.array(reaches) - 1e-9).all()
 

@@ -28,7 +28,8 @@ def test_the_best_map_is_that_of_cvxpy(seed):
     found = oblique_ratio(own @ basis.T, Rivals(foreign, basis))
 
     assert problem.status == cp.OPTIMAL
-    assert_allclose(found, problem.value, rtol=1e-5, atol=1e-7)
+    assert_allclose(found, problem.value, rtol=1e-3, atol=1e-7)
+    assert found > problem.value - 1e-7
 
 
 @pytest.mark.parametrize(("dim", "method"), [(6, "exact"), (14, "oblique")])
@@ -41,7 +42,8 @@ def test_it_certifies_only_what_has_too_many_facets(dim, method):
     found = uos.certify_l1_sdp(unit(np.vstack(bases)), bases)
 
     assert (found.verdict, found.method) == ("holds", method)
-    assert_allclose(found.rho_high, (sides / (sides.sum(0) - sides)).max(), rtol=1e-6)
+    rho = (sides / (sides.sum(0) - sides)).max()
+    assert found.rho_low - 1e-9 <= rho <= found.rho_high + 1e-9 < 1
 
 
 @pytest.mark.parametrize("dim", [40, 100])

@@ -54,5 +54,5 @@ def test_bases_that_pass_come_back_unchanged():
 def test_a_search_past_its_budget_is_refused():
     with pytest.raises(ValueError, match="max_atoms=11"):
         witness_dictionary(cube_of_lines(3, 0.9), max_atoms=11)
-    with pytest.raises(ValueError, match="max_facets=2,000.*closure_dictionary"):
+    with pytest.raises(ValueError, match="max_facets=2,000.*certified_dictionary"):
         witness_dictionary(twisted_union(dim=16, kappa=0.8, rng=0))

@@ -7,8 +7,8 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from playwright.sync_api import sync_playwright
 
-from scripts.browser import NO_BROWSER, find_browser
-from scripts.pdf import SITE
+from tools.browser import NO_BROWSER, find_browser
+from tools.pdf import SITE
 
 SCREENS = {
     "desktop": {"viewport": {"width": 1280, "height": 800}},

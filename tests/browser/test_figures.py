@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from scripts.contents import ROOT, chapters
+from tools.contents import ROOT, chapters
 
 LIVE = [
     path.relative_to(ROOT).with_suffix(".html").as_posix()

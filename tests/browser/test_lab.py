@@ -13,7 +13,7 @@ import pytest
 from playwright.sync_api import expect
 
 import run
-from scripts.contents import ROOT, chapters, start_page, title
+from tools.contents import ROOT, chapters, start_page, title
 
 PATIENCE = 240_000  # milliseconds: the chapter may have to compile the solver
 

@@ -8,9 +8,9 @@ import nbformat
 import pytest
 from playwright.sync_api import expect
 
-from _ext.downloads import detach
-from scripts.contents import ROOT, chapters, pages
-from scripts.pdf import SITE
+from tools.contents import ROOT, chapters, pages
+from tools.downloads import detach
+from tools.pdf import SITE
 
 # Each fault, with the start of the text of every element that has it.
 FAULTS = """(narrow) => {

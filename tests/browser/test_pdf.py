@@ -5,7 +5,7 @@ import io
 import pytest
 from pypdf import PdfReader
 
-from scripts.pdf import make_book
+from tools.pdf import make_book
 
 PAGES = ["book/paper/theorem2", "book/beyond/polynomial", "book/reference/notation"]
 

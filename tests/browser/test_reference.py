@@ -9,7 +9,7 @@ import pytest
 from bs4 import BeautifulSoup
 
 import uoslib as uos
-from scripts.pdf import SITE
+from tools.pdf import SITE
 
 pytestmark = pytest.mark.usefixtures("address")  # skipped with the rest of the site
 REFERENCE = SITE / "book" / "reference"

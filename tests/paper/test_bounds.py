@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from uoslib import inradius_bound, theorem2_bound
-from uoslib.beyond.bounds import theorem2_log10
+from uoslib import inradius_bound, theorem2_bound, theorem2_eps
 
 
 @pytest.mark.parametrize(
@@ -23,7 +22,6 @@ def test_bounds_have_their_reference_values(kappa, dim, paper, sharper):
 
     assert_allclose(theorem2_bound(**setting), 3 * paper, rtol=1e-3)
     assert_allclose(inradius_bound(**setting), 3 * sharper, rtol=2e-3)
-    assert_allclose(10 ** theorem2_log10(kappa, dim, 3), theorem2_bound(**setting))
 
 
 @pytest.mark.parametrize("bound", [theorem2_bound, inradius_bound])
@@ -39,3 +37,8 @@ def test_an_astronomical_bound_is_infinite(bound):
 def test_bounds_refuse_bad_arguments(bound, name, value):
     with pytest.raises(ValueError, match=name):
         bound(**{"kappa": 0.5, "max_dim": 2, "n_subspaces": 2, name: value})
+
+
+def test_eps_and_n_are_exact_where_the_square_root_is():
+    assert theorem2_eps(kappa=0.25, max_dim=4) == 0.25
+    assert theorem2_bound(kappa=0.25, max_dim=4, n_subspaces=3) == 3 * (9**4 + 4)

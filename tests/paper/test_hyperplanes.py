@@ -164,13 +164,27 @@ def test_the_last_bit_of_a_constant_column_separates_nothing():
     assert separating_hyperplane([[0.3], [0.1 + 0.2]], [0, 1]) is None
 
 
-def test_a_solver_that_gives_up_is_not_read_as_an_answer(monkeypatch):
-    solve = cp.Problem.solve
+@pytest.mark.filterwarnings("ignore:Solution may be inaccurate")
+@pytest.mark.parametrize("error", [None, cp.SolverError, ValueError])
+def test_a_plane_that_cannot_be_widened_is_returned(monkeypatch, error):
+    solve, (X, y, *_) = cp.Problem.solve, slabs(0.1)
 
     def hurried(problem, solver, **options):
+        if solver == cp.CLARABEL and error:
+            raise error("gave up")
         limit = {"max_iter": 1} if solver == cp.CLARABEL else options
         return solve(problem, solver=solver, **limit)
 
     monkeypatch.setattr(cp.Problem, "solve", hurried)
-    with pytest.warns(UserWarning), pytest.raises(ArithmeticError, match="user_limit"):
+    w, b = separating_hyperplane(X, y)
+
+    assert (np.where(y == max(y), 1, -1) * (X @ w - b) >= 1 - 1e-9).all()
+
+
+def test_a_status_that_cvxpy_does_not_list_is_not_read_as_an_answer(monkeypatch):
+    def unknown(*_, **__):
+        raise ValueError("Cannot unpack invalid solution")
+
+    monkeypatch.setattr(cp.Problem, "solve", unknown)
+    with pytest.raises(ArithmeticError, match="solver failed"):
         separating_hyperplane(*slabs(0.1)[:2])

@@ -1,11 +1,13 @@
 """Subspaces, unions and principal angles."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from oracles import load_cases, rotation
 from scipy.stats import kstest
 
+import uoslib as uos
 from uoslib import Subspace, UnionOfSubspaces, principal_angles, random_union
 
 
@@ -92,3 +94,21 @@ def test_from_data_keeps_the_strongest_directions():
 def test_malformed_subspaces_are_refused(subspaces, message):
     with pytest.raises(ValueError, match=message):
         UnionOfSubspaces(subspaces)
+
+
+@pytest.mark.parametrize("names", [range(4), list("abcd")])
+def test_a_frame_with_its_columns_in_another_order_is_refused(names):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(2, 4)), columns=names)
+    other, union = frame[frame.columns[::-1]], uos.UnionOfSubspaces([frame])
+    fitted = uos.UnionOfSubspaces.from_data(frame, [0, 1], dim=1)
+
+    for call in [
+        *(union.distances, union.contains, union[0].project, fitted.distances),
+        uos.TowerDictionary(union).code,
+        lambda rows: uos.principal_angles(frame, rows),
+        lambda rows: uos.estimate_sdp(rows, union),
+        lambda rows: uos.certify_l1_sdp(rows, union),
+    ]:
+        call(frame)
+        with pytest.raises(ValueError, match="same columns in a different order"):
+            call(other)

@@ -100,7 +100,7 @@ def test_a_line_needs_one_atom_however_fine_the_net():
     ],
 )
 def test_a_net_past_its_budget_is_refused(dim, eps, budget, name):
-    with pytest.raises(ValueError, match=f"need about .* max_{name}=.*closure"):
+    with pytest.raises(ValueError, match=f"need about .* max_{name}=.*TowerDictionary"):
         net_dictionary([np.eye(dim)], eps=eps, **budget)
 
 

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from oracles import figure2, least_l1_cost
 from scipy.stats import binom
 
-from uoslib import estimate_sdp
+from uoslib import basis_dictionary, estimate_sdp, random_union
 
 
 @pytest.mark.parametrize(
@@ -48,3 +48,12 @@ def test_an_estimate_cannot_be_asserted_idly():
 def test_an_unknown_norm_is_refused():
     with pytest.raises(ValueError, match="norm must be one of"):
         estimate_sdp(*figure2(90, 45, 30), norm="l2")
+
+
+def test_the_l0_budget_can_be_raised():
+    union = random_union([3, 3], ambient_dim=6, rng=0)
+    arguments = {"atoms": basis_dictionary(union), "union": union, "norm": "l0"}
+
+    with pytest.raises(ValueError, match="max_supports=30"):
+        estimate_sdp(**arguments, max_supports=30)
+    assert estimate_sdp(**arguments, max_supports=41).n_failures == 0

@@ -203,12 +203,6 @@ def test_learned_atoms_beat_their_kmeans_start_on_digits(digits):
     assert learned > max(kmeans, 0.975)
 
 
-def test_the_linear_rule_asks_for_a_new_fit():
-    model = SparseCodeClassifier(alpha=0.1).fit(X, Y).set_params(rule="linear")
-    with pytest.raises(ValueError, match="Refit SparseCodeClassifier"):
-        model.predict(X)
-
-
 @pytest.mark.parametrize("order", [1, -1])
 @pytest.mark.parametrize("form", [np.array, np.float32, sparse.csr_array])
 @pytest.mark.parametrize(
@@ -231,11 +225,11 @@ def test_under_the_linear_rule_a_negative_is_no_copy():
     assert SparseCodeClassifier().fit(X, y).atom_rows_.tolist() == [0, 1, 3]
 
 
-def test_a_model_without_a_penalty_asks_for_a_refit():
-    model = SparseCodeClassifier(norm="l1").fit(np.eye(2), [0, 1])
-    model.set_params(norm="lasso")
+@pytest.mark.parametrize("larger", [20, 21])
+def test_classes_that_differ_only_in_size_get_one_message(larger):
+    sizes = np.r_[np.linspace(1, 2, 20), np.linspace(8, 9, larger)]
 
-    with pytest.raises(ValueError, match="Refit"):
-        model.certified_radius([[1, 0]])
-    with pytest.warns(UserWarning, match="Refit"):
-        assert model.predict([[1, 0]]) == [0]
+    with pytest.warns(UserWarning, match="by direction alone") as caught:
+        SparseCodeClassifier().fit(sizes[:, None] * [1, 2, 3], sizes > 5)
+
+    assert [warning.filename for warning in caught] == [__file__]

@@ -75,14 +75,6 @@ def test_rounding_that_leaves_a_line_without_noise_merges_nothing():
     assert_found(X.round(4), homes, [1, 2, 3, 4])
 
 
-def test_a_count_is_doubted_if_the_search_saw_too_few_directions(monkeypatch):
-    X, homes = draw([4, 4, 4], 30, noise=0.02)
-    assert_found(X, homes, [4, 4, 4])
-    monkeypatch.setattr("uoslib.practice.clustering.MAX_FEATURES", 10)
-    with pytest.warns(UserWarning, match="no clear subspaces"):
-        cluster_subspaces(X, rng=0)
-
-
 def test_copies_and_zero_rows_are_not_subspaces():
     X, homes = draw([2, 3], 60, 25, 0.05)
     labels = cluster_subspaces(np.vstack([X, -X, np.float32(X), 0 * X]), rng=0)
@@ -145,9 +137,8 @@ def test_few_rows_with_a_fading_spectrum_are_grouped():
         [[1, 2, 3]],
     ],
 )
-def test_rows_without_subspaces_get_a_warning_unless_all_is_given(X):
-    with pytest.warns(UserWarning, match="no clear subspaces"):
-        cluster_subspaces(X, rng=0)
+def test_rows_without_subspaces_still_get_groups(X):
+    assert len(cluster_subspaces(X, rng=0)) == len(X)
     count = min(2, len(X))
     assert cluster_subspaces(X, n_subspaces=count, dim=2, rng=0).max() == count - 1
 
@@ -159,7 +150,7 @@ def test_tiny_and_degenerate_tables_get_labels():
         X[0, 0], count = 1, int(rng.integers(np.any(X, axis=1).sum() + 1)) or None
         with warnings.catch_warnings():
             warnings.simplefilter("error")
-            warnings.filterwarnings("ignore", "The rows show no clear|Only . groups")
+            warnings.filterwarnings("ignore", "Only . groups")
             labels = cluster_subspaces(X, n_subspaces=count, rng=0)
         assert set(labels) == set(range(labels.max() + 1))
         assert labels.max() < (count or len(X))
@@ -223,3 +214,29 @@ def test_many_subspaces_are_refitted_beyond_the_graph():
 def test_copies_cost_no_group(sizes, seed):
     X = np.repeat(np.random.default_rng(0).normal(size=(len(sizes), 3)), sizes, axis=0)
     assert cluster_subspaces(X, n_subspaces=4, dim=1, rng=seed).max() == 3
+
+
+@pytest.mark.parametrize("dim", [None, 2, 15, 30])
+def test_a_large_or_unknown_dim_does_not_collapse_the_digits(dim):
+    X, y = (part[-500:] for part in load_digits(return_X_y=True))
+
+    labels = cluster_subspaces(X, n_subspaces=10, dim=dim, rng=0)
+
+    assert agreement(y, labels) > agreement(y, graph_alone(X, 10, 0)) - 0.05
+
+
+@pytest.mark.parametrize("dim", [2, 7])
+def test_a_wrong_dim_does_not_spoil_what_the_graph_gets_right(dim):
+    union, rng = twisted_union(dim=4, kappa=0.9, rng=0), np.random.default_rng(0)
+    X, y = noisy_rows(union, 100, 0.05, rng)
+
+    assert agreement(y, cluster_subspaces(X, n_subspaces=4, dim=dim, rng=0)) > 0.97
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    ("dims", "width", "n"), [([4] * 5, 30, 10), ([2] * 14, 40, 6), ([1, 2, 6], 20, 9)]
+)
+def test_ranks_settle_few_rows_without_noise(dims, width, n, seed):
+    X, homes = random_union(dims, ambient_dim=width, rng=seed).sample(n, rng=1)
+    assert_array_equal(cluster_subspaces(X, rng=0), homes)

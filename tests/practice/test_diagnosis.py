@@ -6,7 +6,14 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.datasets import load_digits
 
-from uoslib import diagnose, fan_union, random_union, theorem2_bound, twisted_union
+from uoslib import (
+    UnionOfSubspaces,
+    diagnose,
+    fan_union,
+    random_union,
+    theorem2_bound,
+    twisted_union,
+)
 
 
 def test_a_fan_is_measured_as_it_was_built():
@@ -67,7 +74,7 @@ def test_detection_is_counted_by_subspace_and_mass_by_class():
     assert report.table["detected"].round().tolist() == [0, 0, 1]
 
 
-def test_a_dimension_holds_95_percent_of_the_energy():
+def test_without_a_gap_a_dimension_holds_95_percent_of_the_energy():
     shares = np.array([[0.951, 0.049], [0.949, 0.051]])
     X = np.repeat(np.sqrt(shares), 2, axis=0) * np.tile([[1, 1], [1, -1]], (2, 1))
     assert diagnose(X, [0, 0, 1, 1], alpha=0.1).table["dim"].tolist() == [1, 2]
@@ -131,3 +138,29 @@ def test_images_and_noise_do_not_split():
     assert diagnose(X, y % 2, alpha=0.1).split_classes == ()
     noise = np.random.default_rng(0).normal(size=(len(X), 12))
     assert diagnose(noise, y % 2, alpha=0.3).split_classes == ()
+
+
+def test_dimensions_are_those_of_from_data_so_subspaces_that_meet_have_no_bound():
+    rng = np.random.default_rng(0)
+    bases = rng.normal(size=(2, 21, 60))
+    bases[1, 0] = bases[0, 0]
+    X, y = UnionOfSubspaces(bases).sample(100, rng=rng)
+
+    report = diagnose(X, y, alpha=0.1)
+
+    assert report.table["dim"].tolist() == [21, 21]
+    assert report.log10_bound == np.inf
+
+
+def test_a_sample_of_a_large_table_still_covers_its_smallest_class():
+    X, y = random_union([2, 2, 1], ambient_dim=9, rng=0).sample(1500, rng=0)
+
+    report = diagnose(X[:3002], y[:3002], alpha=0.1)
+
+    assert report.table["rows"].tolist() == [1500, 1500, 2]
+    assert report.table["detected"].notna().all() and report.detected > 0.99
+
+
+def test_names_stay_text_in_a_notebook():
+    html = diagnose(np.eye(4), ["<b>", "<b>", "$x$", "$x$"])._repr_html_()
+    assert "<b>" not in html and "mathjax_ignore" in html

@@ -7,16 +7,15 @@ import tracemalloc
 from unittest.mock import Mock
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from oracles import unit
 from scipy import sparse
+from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.feature_extraction.text import HashingVectorizer
-from sklearn.multiclass import OneVsRestClassifier
 
-from uoslib import SparseCodeClassifier, SparseCodeTransformer, lasso_code, random_union
-from uoslib.solver.coder import Coder
+from uoslib import SparseCodeClassifier, SparseCodeTransformer, random_union
 
 X, Y = random_union([2, 3, 2], ambient_dim=12, rng=0).sample(20, rng=1)
 
@@ -26,35 +25,6 @@ def peak_memory():
     tracemalloc.start()
     yield lambda: tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-
-
-def test_the_atoms_are_prepared_once_and_never_pickled(monkeypatch):
-    made = Mock(wraps=Coder)
-    monkeypatch.setattr("uoslib.practice.fitted.Coder", made)
-    monkeypatch.setattr("uoslib.practice.fitted._CODERS", {})
-
-    model = SparseCodeClassifier().fit(X, Y)
-    stored = pickle.dumps(model)
-    for use in (model.predict, model.encode, model.certified_radius):
-        use(X[:2])
-
-    assert made.call_count == 1
-    assert pickle.dumps(model) == stored and len(stored) < 2 * X.nbytes
-    assert copy.deepcopy(model).score(X, Y) == pickle.loads(stored).score(X, Y) == 1
-
-
-@pytest.mark.parametrize("form", [np.array, sparse.csr_array])
-@pytest.mark.parametrize("estimator", [SparseCodeClassifier, SparseCodeTransformer])
-def test_codes_follow_atoms_that_are_replaced_or_edited(estimator, form):
-    model = estimator(alpha=0.1).fit(form(X), Y)
-    code = getattr(model, "encode", None) or model.transform
-    atoms = unit(np.random.default_rng(0).normal(size=X.shape))
-    code(X)
-
-    model.atoms_ = atoms
-    assert_allclose(code(X).toarray(), lasso_code(X, atoms, alpha=0.1).toarray())
-    model.atoms_[[0, 1]] = X[[1, 0]]
-    assert_allclose(code(X).toarray(), lasso_code(X, atoms, alpha=0.1).toarray())
 
 
 @pytest.mark.parametrize(
@@ -117,7 +87,7 @@ def test_many_classes_need_no_square_array(rule, peak_memory):
 
 
 def test_what_cannot_fit_in_memory_is_refused_with_its_size(monkeypatch):
-    monkeypatch.setattr("uoslib._utils.memory.available_memory", lambda: 10**8)
+    monkeypatch.setattr("psutil.virtual_memory", lambda: Mock(available=10**8))
     wide = SparseCodeClassifier(alpha=0.1).fit(sparse.eye_array(60, 2**20), Y)
     rows, y = np.random.default_rng(0).normal(size=(2000, 3)), np.arange(2000) // 2
 
@@ -125,15 +95,6 @@ def test_what_cannot_fit_in_memory_is_refused_with_its_size(monkeypatch):
         wide.atoms_.sum()
     with pytest.raises(MemoryError, match='GB.*rule="mass"'):
         SparseCodeClassifier(alpha=0.1, rule="linear").fit(rows, y)
-
-
-def test_a_refused_fit_leaves_the_model_unfitted():
-    model = SparseCodeClassifier(alpha=0.1).fit(sparse.csr_array(X), Y)
-
-    with pytest.raises(ValueError, match="one class"):
-        model.fit(X, 0 * Y)
-    with pytest.raises(NotFittedError):
-        model.predict(X)
 
 
 def test_threads_change_no_result():
@@ -173,33 +134,84 @@ def test_a_gram_matrix_that_predict_does_not_use_is_not_kept(kept_memory):
     assert kept_memory() < 3e6  # The matrix takes 12e6 bytes.
 
 
-def test_models_share_a_gram_matrix_and_it_goes_when_they_do(kept_memory):
+def test_a_models_gram_matrix_is_never_pickled_and_goes_when_it_does(kept_memory):
     rows, y = random_union([2] * 5, ambient_dim=64, rng=0).sample(200, rng=0)
-
-    model = OneVsRestClassifier(SparseCodeClassifier(alpha=0.1)).fit(rows, y)
+    model = SparseCodeClassifier(alpha=0.1).fit(rows, y)
 
     assert model.score(rows[::100], y[::100]) == 1
     assert 12e6 < kept_memory() < 24e6
+    assert len(pickle.dumps(model)) < 2 * rows.nbytes
+    assert copy.deepcopy(model).score(rows[::100], y[::100]) == 1
     del model
     assert kept_memory() < 3e6
 
 
-def test_all_models_together_stay_within_one_bound(kept_memory, monkeypatch):
-    monkeypatch.setattr("uoslib.practice.fitted.MAX_KEPT", 3e7)
-    tables = np.random.default_rng(0).normal(size=(6, 1000, 64))
-    y = np.arange(1000) % 2
-
-    models = [SparseCodeClassifier(alpha=0.5).fit(rows, y) for rows in tables]
-
-    for model, rows in 2 * list(zip(models, tables, strict=True)):
-        assert model.score(rows[:9], y[:9]) == 1
-    assert kept_memory() < 3e7 + 2 * tables.nbytes
+def answer(model, rows=X):
+    if isinstance(model, SparseCodeTransformer):
+        return model.transform(rows).toarray()
+    return np.column_stack([model.decision_function(rows), model.encode(rows).sum(1)])
 
 
-def test_editing_one_model_leaves_another_with_the_same_atoms_alone():
-    edited, other = (SparseCodeClassifier(alpha=0.1).fit(X, Y) for _ in range(2))
-    edited._coder()
+ESTIMATORS = pytest.mark.parametrize(
+    "estimator", [SparseCodeClassifier, SparseCodeTransformer]
+)
 
-    edited.atoms_[:] = edited.atoms_[::-1].copy()
 
-    assert other.score(X, Y) == 1 > edited.score(X, Y)
+@ESTIMATORS
+@pytest.mark.parametrize("form", [np.array, sparse.csr_array])
+def test_the_atoms_are_read_only(estimator, form):
+    model = pickle.loads(pickle.dumps(estimator(alpha=0.1).fit(form(X), Y)))
+
+    with pytest.raises(ValueError, match="read-only"):
+        model.atoms_[0] = 0
+    with pytest.raises(AttributeError):
+        model.atoms_ = X
+
+
+@ESTIMATORS
+def test_new_settings_wait_for_a_new_fit(estimator):
+    model = estimator(alpha=0.1).fit(X, Y)
+    before = answer(model)
+    changes = {"norm": "L1", "alpha": 0.5, "rule": "linear", "occlusion": True}
+    changes |= {"nonnegative": True}
+
+    model.set_params(**{k: changes[k] for k in changes.keys() & model.get_params()})
+
+    assert_array_equal(answer(model), before)
+    assert_array_equal(answer(pickle.loads(pickle.dumps(model))), before)
+    with pytest.raises(ValueError, match="norm"):
+        model.fit(X, Y)
+
+
+@ESTIMATORS
+@pytest.mark.parametrize("bad", [np.nan * X[:, :5], 0 * X[:, :5]])
+def test_a_refused_refit_keeps_the_last_fit(estimator, bad):
+    model = estimator(alpha=0.1).fit(X, Y)
+    before, fresh = answer(model), clone(model)
+
+    for each in (model.set_params(alpha=0.5), fresh):
+        with pytest.raises(ValueError):
+            each.fit(bad, Y + 7)
+
+    assert_array_equal(answer(model), before)
+    with pytest.raises(NotFittedError):
+        answer(fresh)
+
+
+@ESTIMATORS
+@pytest.mark.parametrize("names", [range(12), list("abcdefghijkl")])
+def test_columns_in_another_order_are_refused(estimator, names):
+    frame = pd.DataFrame(X, columns=names)
+    model = estimator(alpha=0.1).fit(frame, Y)
+
+    with pytest.raises(ValueError, match="order"):
+        answer(model, frame[frame.columns[::-1]])
+
+
+@ESTIMATORS
+def test_a_table_of_bytes_is_refused_before_it_is_widened(estimator, monkeypatch):
+    monkeypatch.setattr("psutil.virtual_memory", lambda: Mock(available=6 * 10**9))
+    images = np.broadcast_to(np.uint8(1), (100_000, 3072))
+
+    with pytest.raises(MemoryError, match=r"\(100000, 3072\).*fewer rows"):
+        estimator().fit(images, np.arange(100_000) % 2)

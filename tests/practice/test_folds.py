@@ -1,16 +1,15 @@
 """Held-out codes, and the choice of alpha."""
 
-from collections import Counter
-
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 from oracles import unit
 
+from benchmarks.stand_ins import portraits
 from uoslib import SparseCodeClassifier, diagnose
-from uoslib.solver.coder import Coder
-from uoslib.practice.training import assign_folds, held_out_codes
 from uoslib._utils.copies import find_originals
+from uoslib.practice.training import assign_folds, held_out_codes
+from uoslib.solver.coder import Coder
 
 
 def test_no_row_is_coded_by_itself_or_by_a_copy():
@@ -117,16 +116,14 @@ def test_the_search_for_alpha_crosses_a_plateau():
     assert max(map(accuracy, [0.2, 0.1, 0.03])) < 0.6 and accuracy("auto") > 0.8
 
 
-def test_on_random_labels_only_scouts_try_the_slow_alphas(monkeypatch):
-    coded, solve = Counter(), Coder.lasso
+@pytest.mark.parametrize("seed", [0, 5])
+def test_the_automatic_alpha_withstands_noise_that_training_never_showed(seed):
+    (X, y), rng = portraits(seed, 20), np.random.default_rng(0)
+    model = SparseCodeClassifier().fit(X[::2], y[::2])
+    clean, truth = X[1::2], y[1::2]
+    noisy = clean + 0.3 * unit(rng.normal(size=clean.shape))
+    hit = rng.random(clean.shape) < 0.3
+    damaged = np.where(hit, rng.uniform(0, clean.max(), clean.shape), clean)
 
-    def counting(coder, X, alpha, **options):
-        codes = solve(coder, X, alpha, **options)
-        coded[alpha] += codes.shape[0]
-        return codes
-
-    monkeypatch.setattr(Coder, "lasso", counting)
-    rng = np.random.default_rng(0)
-    SparseCodeClassifier().fit(rng.normal(size=(1000, 6)), rng.integers(3, size=1000))
-
-    assert coded[0.2] >= 1000 and 0 < coded[0.0001] < 200
+    assert model.score(noisy, truth) >= model.score(clean, truth) - 0.05 > 0.85
+    assert model.score(damaged, truth) >= 0.7

@@ -8,10 +8,9 @@ from attacks import attack
 from numpy.testing import assert_allclose, assert_array_equal
 from oracles import unit
 from scipy import sparse
+from sklearn.datasets import load_digits, load_wine
 
 import uoslib as uos
-from uoslib.practice.alpha_search import ALPHAS
-from uoslib._utils.checks import OverBudget
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
@@ -42,7 +41,7 @@ def test_the_twisted_subspaces_are_found_and_new_rows_are_certified(model):
     angles = [[uos.principal_angles(a, b)[-1] for b in TWISTED] for a in model.union_]
     assert np.degrees(np.min(angles, axis=0)).max() < 2 and len(model.union_) == 4
     assert_array_equal(model.subspace_classes_, NAMES[np.argmin(angles, axis=1) % 2])
-    assert len(model.atoms_) <= 120
+    assert len(model.atoms_) <= 120 and model.coverage_ > 0.99
     assert np.mean((model.predict(X) == y) & (model.certified_radius(X) >= 0.1)) >= 0.97
 
 
@@ -62,29 +61,12 @@ def test_the_certificate_holds_on_the_fitted_subspaces(model):
 def test_the_form_of_the_rows_and_rows_of_zeros_change_nothing(form):
     X, y = draw(SMALL, 20, 0)
 
-    with pytest.warns(UserWarning, match=r"\['none'\] get no atoms"):
+    with pytest.warns(UserWarning, match=r"\['none'\] cannot be told apart"):
         model = fit(form(np.vstack([0 * X[:2], X])), np.r_[["odd", "none"], y])
 
     assert [subspace.dim for subspace in model.union_] == [2, 1, 2]
     assert model.subspace_classes_.tolist() == ["even", "odd", "odd"]
     assert model.certificate_.radius > 0 and model.score(X, y) == 1
-
-
-@pytest.mark.parametrize(
-    "options",
-    [{"alpha": 0.001}, {"norm": "l1"}, {"rule": "linear"}, {"occlusion": True}],
-)
-def test_given_options_are_kept_but_the_certificate_does_not_cover_them(options):
-    X, y = draw(uos.random_union([2] * 4, ambient_dim=9, rng=0), 12, 0)
-
-    with pytest.warns(UserWarning, match="does not cover") as caught:
-        model = fit(X, y, subspaces_per_class=1, subspace_dim=4.0, **options)
-
-    assert str(options)[1:-1] in str(caught[0].message).split("Its radius")[0]
-    assert caught[0].filename == __file__
-    assert [subspace.dim for subspace in model.union_] == [4, 4]
-    assert (model.alpha_ == model.certificate_.alpha) == ("rule" in options)
-    assert model.score(X, y) == 1
 
 
 def test_a_fault_in_the_builder_is_not_taken_for_a_small_budget(monkeypatch):
@@ -94,45 +76,6 @@ def test_a_fault_in_the_builder_is_not_taken_for_a_small_budget(monkeypatch):
     monkeypatch.setattr("uoslib.beyond.certified.close", fail)
     with pytest.raises(np.linalg.LinAlgError):
         fit(*draw(SMALL, 20, 0))
-
-
-def test_a_count_that_the_rows_cannot_meet_gets_a_warning():
-    with pytest.warns(UserWarning) as caught:
-        model = fit(*draw(SMALL, 4, 0), subspaces_per_class=1000, subspace_dim=1)
-
-    assert "['even', 'odd'] have too few distinct rows" in str(caught[0].message)
-    assert len(model.union_) == 4 + 1 + 4  # The first subspace is a line.
-
-
-def refuse(union):
-    raise OverBudget("past the budget")
-
-
-@pytest.mark.parametrize("cause", ["meet", "are too close or too large"])
-def test_without_a_certified_dictionary_the_bases_serve(cause, monkeypatch):
-    union = uos.UnionOfSubspaces([np.eye(3)[:2], np.eye(3)[1:]])
-    if cause != "meet":
-        union = SMALL
-        monkeypatch.setattr("uoslib.practice.certifying.robust", refuse)
-    X, y = draw(union, 20, 0)
-
-    with pytest.warns(UserWarning, match=f"fitted subspaces {cause}"):
-        model = fit(X, y)
-
-    assert_allclose(model.atoms_, np.vstack([found.basis for found in model.union_]))
-    assert model.certificate_.radius == 0 and model.alpha_ in ALPHAS
-    assert model.certified_radius(X).any()
-
-
-def test_classes_without_clear_subspaces_are_named():
-    X = np.random.default_rng(0).normal(size=(120, 12)) * 0.7 ** np.arange(12)
-    X[60:] = np.outer(X[60:, 0], np.ones(12))
-
-    with pytest.warns(UserWarning) as caught:
-        fit(X, np.repeat(["cloud", "line"], 60))
-
-    assert "classes ['cloud'] show no clear subspaces" in str(caught[0].message)
-    assert caught[0].filename == __file__
 
 
 @pytest.mark.parametrize(
@@ -159,3 +102,49 @@ def test_copied_columns_add_no_dimension(count):
     X, y = draw(TWISTED[:count], 60, 0, noise=0.05)
     found = fit(np.hstack([X, X]), y)
     assert [subspace.dim for subspace in found.union_] == count * [4]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"alpha": 0.001}, {"norm": "l1"}, {"rule": "residual"}, {"occlusion": True}],
+)
+def test_a_radius_for_other_settings_is_not_shown(options):
+    X, y = draw(uos.random_union([2] * 4, ambient_dim=9, rng=0), 12, 0)
+    given = {"subspaces_per_class": 1, "subspace_dim": 4.0}
+
+    model, plain = fit(X, y, **given, **options), fit(X, y, **given)
+
+    assert model.certificate_.radius == model.coverage_ == 0 < plain.certificate_.radius
+    assert_allclose(model.atoms_, plain.atoms_)
+    assert model.score(X, y) == 1
+
+
+def test_coverage_is_the_share_of_rows_within_the_radius():
+    X, y = draw(TWISTED, 100, 0, noise=0.13)
+    model = fit(X, y, subspaces_per_class=2, subspace_dim=4)
+
+    nearest = np.array([unit(subspace.project(X)) for subspace in model.union_])
+    gaps = np.linalg.norm(nearest - unit(X), axis=2)
+    gaps[model.subspace_classes_[:, None] != y] = np.inf
+
+    assert model.coverage_ == np.mean(gaps.min(axis=0) < model.certificate_.radius)
+    assert 0.5 < model.coverage_ < 1
+
+
+@pytest.mark.parametrize(
+    ("X", "y"),
+    [
+        load_wine(return_X_y=True),
+        load_digits(n_class=3, return_X_y=True),
+        uos.random_union([3, 3, 3], ambient_dim=5, rng=0).sample(40, rng=0),
+    ],
+    ids=["wine", "digits", "meeting"],
+)
+def test_a_certificate_that_covers_few_rows_gives_way_to_the_default_model(X, y):
+    with pytest.warns(UserWarning, match="rows serve as atoms") as caught:
+        model = fit(X[::2], y[::2])
+
+    default = uos.SparseCodeClassifier().fit(X[::2], y[::2])
+    assert [warning.filename for warning in caught] == [__file__]
+    assert model.certificate_.radius == model.coverage_ == 0
+    assert_allclose(model.decision_function(X), default.decision_function(X))

@@ -92,9 +92,7 @@ def test_no_step_within_the_radius_changes_the_class():
 def test_auto_is_small_where_clean_rows_prefer_a_large_alpha():
     assert SparseCodeClassifier().fit(X, Y).alpha_ == 0.2
     assert fit().alpha_ == pytest.approx(0.1 / np.sqrt(WIDTH))
-    with pytest.warns(UserWarning, match="alpha=0.2 is too large") as caught:
-        assert fit(alpha=0.2).alpha_ == 0.2
-    assert caught[0].filename == __file__
+    assert fit(alpha=0.2).alpha_ == 0.2
 
 
 @pytest.mark.parametrize(
@@ -124,9 +122,3 @@ def test_the_identity_is_never_dense_for_wide_rows(form):
 
     assert_array_equal(found, [0, 1, 2, 3])
     assert peak < 1e8  # A dense identity takes 3.2e9 bytes.
-
-
-def test_turning_the_option_on_after_the_fit_asks_for_a_refit():
-    model = SparseCodeClassifier(alpha=0.1).fit(X, Y).set_params(occlusion=True)
-    with pytest.warns(UserWarning, match="Refit"):
-        assert model.encode(CLEAN).shape[1] == len(X)

@@ -14,9 +14,8 @@ from sklearn.datasets import load_digits
 from sklearn.model_selection import train_test_split
 
 from uoslib import SparseCodeClassifier
-from uoslib.solver.coder import Coder
-from uoslib.solver.standard_form import StandardForm
 from uoslib.practice.radius import TILTS, _feasible_scales
+from uoslib.solver.coder import Coder
 
 
 def random_problem(seed, width=None):
@@ -53,7 +52,7 @@ def test_a_poor_solver_only_shrinks_the_radius(seed, monkeypatch):
 
     def poorly(*args, **options):
         codes = solve(*args, **options)
-        if "penalties" in options:
+        if len(args) > 4:  # with tilted penalties
             codes.data *= rng.uniform(0.7, 1.05, codes.nnz)
         return codes
 
@@ -187,12 +186,3 @@ def test_rows_whose_length_overflows_get_a_finite_radius():
         [[1.7e308, 1e308], [1.7e308, 1.7e308], [1.7, 1]]
     )
     assert tie == 0 and 0.9 * small < huge / 1e308 <= small
-
-
-def test_a_large_dictionary_is_prepared_once_for_all_tilts(monkeypatch):
-    prepared, of = [], StandardForm.of
-    monkeypatch.setattr(StandardForm, "of", lambda *a: prepared.append(1) or of(*a))
-    rows = np.random.default_rng(0).normal(size=(6060, 8))
-    model = SparseCodeClassifier(alpha=0.3).fit(rows[10:], rows[10:].argmax(axis=1))
-
-    assert model.certified_radius(rows[:10]).any() and len(prepared) == 1

@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import config_context
+from sklearn.base import clone
+from sklearn.datasets import load_diabetes
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -104,4 +106,17 @@ def test_the_codes_come_as_a_data_frame_when_asked():
 
     expected = pd.DataFrame(codes.toarray(), frame.index, coder.get_feature_names_out())
     pd.testing.assert_frame_equal(here, expected)
+    pd.testing.assert_frame_equal(clone(coder).fit_transform(frame, Y), expected)
     pd.testing.assert_frame_equal(everywhere, expected)
+
+
+@pytest.mark.parametrize(
+    "change", [np.asarray, np.int64, np.log, lambda y: np.c_[y, -y]]
+)
+def test_a_regression_target_makes_no_classes(change):
+    X, y = load_diabetes(return_X_y=True)
+    y = change(y)
+    coder = SparseCodeTransformer(dictionary="kmeans", alpha=0.01, random_state=0)
+
+    assert make_pipeline(coder, Ridge(0.01)).fit(X, y).score(X, y) > 0.3
+    assert_array_equal(coder.atoms_, clone(coder).fit(X).atoms_)

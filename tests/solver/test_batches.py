@@ -1,6 +1,5 @@
 """Threads and interruptions."""
 
-import io
 import signal
 import subprocess
 import sys
@@ -16,7 +15,6 @@ from oracles import assert_rebuilds
 
 from uoslib import l1_code, lasso_code
 from uoslib.solver import batches, gram_kernel
-from uoslib._utils import progress
 
 
 @pytest.mark.parametrize("coder", [l1_code, partial(lasso_code, alpha=0.5)])
@@ -37,20 +35,6 @@ def test_chunks_come_back_in_order(monkeypatch):
     X, atoms = rng.normal(size=(1001, 4)), rng.normal(size=(9, 4))
 
     assert_rebuilds(l1_code(X, atoms, n_jobs=3), X, atoms)
-
-
-def test_a_bar_counts_every_row_unless_the_job_is_quiet(monkeypatch):
-    screen = io.StringIO()
-    eager = {"delay": 0, "mininterval": 0, "miniters": 1, "file": screen}
-    bar = progress._Bar
-    monkeypatch.setattr(
-        progress, "_Bar", lambda **k: bar(**{"disable": False} | k | eager)
-    )
-
-    batches.Workers(quiet=True).share(lambda *_: None, 10, 4, brief=True)
-    assert not screen.getvalue()
-    batches.Workers(quiet=False).share(lambda *_: None, 10, 4, brief=True)
-    assert "10/10" in screen.getvalue()
 
 
 @pytest.mark.parametrize("n_jobs", [0, 1.5, "all"])
@@ -74,6 +58,7 @@ lasso_code(X[:2], atoms[:2], alpha=1)
 run = {module}._run
 
 def announce(*arguments):
+    {module}._run = run
     print("running", flush=True)
     run(*arguments)
 
@@ -81,7 +66,6 @@ def announce(*arguments):
 try:
     {call}
 except KeyboardInterrupt:
-    {module}._run = run
     print("interrupted", l1_code([[2]], [[1]]).sum())
 """
 

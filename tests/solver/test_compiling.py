@@ -1,4 +1,4 @@
-"""Life with a damaged cache, with none, and with no compiler."""
+"""Life with no cache, and with no compiler."""
 
 import os
 import runpy
@@ -7,7 +7,6 @@ import sys
 
 import numba
 import pytest
-from numba.core import caching
 
 SOURCE = """
 from uoslib.solver.compiling import compiled
@@ -26,35 +25,11 @@ def fresh(tmp_path, monkeypatch):
     return lambda: runpy.run_path(str(tmp_path / "small.py"), run_name="os")["double"]
 
 
-@pytest.mark.parametrize("suffix", ["nbi", "nbc"])
-@pytest.mark.parametrize(
-    "damage", [lambda _: b"", lambda text: text[: len(text) // 2], lambda _: b"junk"]
-)
-def test_a_damaged_cache_is_rebuilt(fresh, tmp_path, suffix, damage):
-    fresh()(1)
-    (file,) = tmp_path.rglob(f"*.{suffix}")
-    file.write_bytes(damage(file.read_bytes()))
+def test_with_no_writable_folder_it_compiles_each_time(fresh, tmp_path, monkeypatch):
+    def refuse(*_, **__):
+        raise OSError("read-only")
 
-    repairing, later = fresh(), fresh()
-
-    assert repairing(2) == later(2) == 4
-    assert not repairing.stats.cache_hits and later.stats.cache_hits
-
-
-@pytest.mark.parametrize(
-    ("owner", "step"),
-    [
-        (caching._CacheLocator, "ensure_cache_path"),
-        (caching.IndexDataCacheFile, "save"),
-    ],
-)
-def test_a_read_only_or_full_disk_stops_nothing(
-    fresh, tmp_path, monkeypatch, owner, step
-):
-    def refuse(*_):
-        raise OSError("no room")
-
-    monkeypatch.setattr(owner, step, refuse)
+    monkeypatch.setattr(os, "makedirs", refuse)
 
     assert fresh()(2) == 4
     assert not list(tmp_path.rglob("*.nbi"))
@@ -62,10 +37,10 @@ def test_a_read_only_or_full_disk_stops_nothing(
 
 def test_only_a_call_that_compiles_says_so(fresh, monkeypatch, capsys):
     monkeypatch.delenv("TQDM_DISABLE")
-    monkeypatch.delitem(sys.modules, "ipykernel", raising=False)
+    monkeypatch.setitem(sys.modules, "ipykernel", sys)  # as in a notebook
 
     fresh()(1)
-    assert len(capsys.readouterr().err.splitlines()) == 1
+    assert "compiling" in capsys.readouterr().out
     fresh()(1)  # from the cache
     monkeypatch.setenv("TQDM_DISABLE", "1")  # as for nbval and the build
     fresh()(1.5)

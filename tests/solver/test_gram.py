@@ -1,6 +1,7 @@
 """The Gram kernel, forced on problems of every shape, whole and in working sets."""
 
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -51,7 +52,7 @@ def test_images_get_the_dual_kernels_codes_without_its_help(forced, alpha):
     assert forced["handed back"] == 0
     assert_lasso_optimal(codes, X, atoms, alpha)
     form = standard_form.StandardForm.of(atoms)
-    expected = form.solve(*form.place(X, exact=False), alpha, coder.Workers())
+    expected = form.solve(*form.place(X, exact=False), alpha, 1)
     assert_array_equal(codes.indices, expected.indices)
     assert_allclose(codes.data, expected.data, atol=1e-9)
 
@@ -138,9 +139,8 @@ def test_penalties_and_warm_starts_give_the_rescaled_atoms_codes(forced, alpha, 
     points, order = prepared.prepare(form(X)), rng.integers(12, size=12)
     start = prepared.lasso(points, 0.005)
 
-    codes = prepared.lasso(
-        points[order], alpha, penalties=penalties, which=which, start=-start[order]
-    )
+    some = replace(points[order], which=which, start=-start[order])
+    codes = prepared.lasso(some, alpha, penalties=penalties)
 
     for x, code, factors in zip(
         X[order], codes.toarray(), penalties[which], strict=True

@@ -82,3 +82,17 @@ def test_no_facet_is_lost_when_an_atom_lies_along_the_tie_breaker(dim):
     assert_allclose(atoms[0], unit(hull.generic_direction(dim)))
 
     assert len(hull.facets(atoms)) == len(list(polar_vertices(atoms)))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_wide_joggle_never_makes_the_inradius_too_large(seed, monkeypatch):
+    def joggling(points, qhull_options=None):
+        if qhull_options != "QJ":
+            raise QhullError("wide merge")
+        return ConvexHull(points, qhull_options="QJ1e-6")  # as after some retries
+
+    atoms = unit(np.random.default_rng(seed).normal(size=(12, 4)))
+    true = inradius(atoms)
+    monkeypatch.setattr(hull, "ConvexHull", joggling)
+
+    assert true * (1 - 1e-4) < inradius(atoms) <= true * (1 + 1e-13)

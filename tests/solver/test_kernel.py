@@ -6,8 +6,8 @@ from numpy.testing import assert_allclose
 from oracles import least_l1_cost, unit
 
 from uoslib import l1_code
-from uoslib.solver import batches, kernel
 from uoslib._utils.tolerances import ROUND_OFF, residual_noise
+from uoslib.solver import batches, kernel
 
 NOISE = residual_noise(ROUND_OFF)
 ATOMS = np.array([[1, 0], [0, 1], [0.6, 0.8], [-0.8, 0.6]])

@@ -8,18 +8,18 @@ import sys
 import nbformat
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
-from _ext.downloads import detach, site_address
-from scripts.contents import ROOT
-from scripts.refresh import KERNEL
+from tools.contents import ROOT
+from tools.downloads import detach, site_address
+from tools.refresh import KERNEL
 
 ADDRESS = "https://github.com/someone/their-book"
 
 
 def build(folder, chapters, *options, repository="", stored="", timeout=600):
     """Build chapters of one cell each. Return the process, and the first page."""
-    for name in ("_ext", "scripts", "book/_static"):
+    for name in ("tools", "book/_static"):
         shutil.copytree(ROOT / name, folder / name)
-    for name in ("_config.yml", "book/refs.bib"):
+    for name in ("_config.yml", "CONTRIBUTING.md", "book/refs.bib"):
         shutil.copy(ROOT / name, folder / name)
     first, *rest = chapters
     listed = "".join(f"\n- file: book/{name}" for name in rest)
@@ -29,9 +29,11 @@ def build(folder, chapters, *options, repository="", stored="", timeout=600):
     for name, code in chapters.items():
         cells = [new_markdown_cell(f"# {name}"), new_code_cell(code, outputs=[stale])]
         notebook = new_notebook(cells=cells, metadata={"kernelspec": KERNEL})
+        if name == "unstarted":
+            notebook.metadata.kernelspec["name"] = "no-such-kernel"
         nbformat.write(notebook, folder / f"book/{name}.ipynb")
     main = (
-        f"import scripts.execute; scripts.execute.CELL_TIMEOUT = {timeout}; "
+        f"import tools.execute; tools.execute.CELL_TIMEOUT = {timeout}; "
         "from jupyter_book.cli.main import main; main()"
     )
     done = subprocess.run(
@@ -58,7 +60,7 @@ def test_a_published_page_ran_once_and_links_to_its_repository(tmp_path):
 
 
 def test_a_page_from_stored_outputs_ran_nothing_and_says_so(tmp_path):
-    done, page = build(tmp_path, {"only": "1 / 0"}, "-W", stored="1")
+    done, page = build(tmp_path / "book [v2]", {"only": "1 / 0"}, "-W", stored="1")
     assert done.returncode == 0, done.stderr
     assert "stale output" in page and "not rerun" in page
 
@@ -84,9 +86,15 @@ def test_each_kind_of_failure_fails_the_plain_build_and_is_named(tmp_path):
         "raises": "1 / 0",
         "hangs": "import time; time.sleep(600)",
         "dies": "import os; os._exit(1)",
+        "unstarted": "1",
     }
     done, page = build(tmp_path, chapters, timeout=4)
     assert done.returncode and page is None and "ZeroDivisionError" in done.stdout
-    for failure in ("raises (CellExec", "hangs (CellTimeout", "dies (DeadKernel"):
+    for failure in (
+        "raises (CellExec",
+        "hangs (CellTimeout",
+        "dies (Dead",
+        "unstarted (",
+    ):
         assert f"book/{failure}" in done.stderr
     assert "book/sound" not in done.stderr

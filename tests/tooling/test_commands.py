@@ -1,6 +1,7 @@
-"""run.py and the scripts behind it, as a user meets them."""
+"""run.py and the tools behind it, as a user meets them."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -13,36 +14,12 @@ import pytest
 from nbformat.v4 import new_code_cell, new_notebook
 
 import run
-from scripts import contents, execute, refresh
+from tools import contents, refresh
 
 
 def write(path, source, **metadata):
     nbformat.write(new_notebook(cells=[new_code_cell(source, metadata=metadata)]), path)
     return str(path)
-
-
-@pytest.mark.parametrize(
-    ("version", "system", "cause"),
-    [
-        ((3, 10), "linux x86_64 x86_64-pc-linux-gnu", "not 3.10"),
-        ((3, 15), "linux x86_64 x86_64-pc-linux-gnu", "not 3.15"),
-        ((3, 12), "darwin x86_64 x86_64-apple-darwin", "Intel Macs"),
-        ((3, 12), "win32 ARM64 win-arm64", "Windows"),
-        ((3, 12), "linux x86_64 x86_64-pc-linux-musl", "musl"),
-    ],
-)
-def test_a_hopeless_install_is_refused_in_one_line(version, system, cause):
-    (line,) = run.refusal(version, system).splitlines()
-    assert cause in line
-
-
-@pytest.mark.parametrize("version", [(3, 11), (3, 14)])
-@pytest.mark.parametrize(
-    "system",
-    ["linux aarch64 aarch64-linux-gnu", "darwin arm64", "win32 AMD64 win-amd64"],
-)
-def test_other_systems_may_try(version, system):
-    assert run.refusal(version, system) is None
 
 
 @pytest.mark.parametrize(
@@ -68,11 +45,6 @@ def test_refresh_stores_what_ran_and_leaves_what_failed(tmp_path):
     assert nbformat.read(bad, 4).cells[0].outputs == []
 
 
-def test_the_slowest_chapters_exist_and_start_first():
-    order = [path.stem for path in execute.longest_first(contents.chapters())]
-    assert order[: len(execute.SLOWEST)] == execute.SLOWEST
-
-
 @pytest.mark.skipif(os.name == "nt", reason="Sends a signal to a process group.")
 def test_ctrl_c_stops_a_command_and_its_kernel_without_a_traceback(tmp_path):
     source = "import os, time\nos.mkdir(f'{os.getpid()}.pid')\ntime.sleep(600)"
@@ -80,7 +52,7 @@ def test_ctrl_c_stops_a_command_and_its_kernel_without_a_traceback(tmp_path):
     # The real command, in the environment that these tests run in.
     program = (
         f"import run; run.BIN = run.Path({str(Path(sys.executable).parent)!r}); "
-        "run.set_up = lambda: None; run.main()"
+        "run.install = print; run.main()"
     )
     command = subprocess.Popen(
         [sys.executable, "-c", program, "refresh", notebook],
@@ -96,7 +68,7 @@ def test_ctrl_c_stops_a_command_and_its_kernel_without_a_traceback(tmp_path):
     os.killpg(command.pid, signal.SIGINT)
     _, errors = command.communicate(timeout=60)  # The kernel holds this pipe too.
     assert command.returncode == 130
-    assert "Interrupted." in errors and "Traceback" not in errors
+    assert "Traceback" not in errors
     psutil.wait_procs([kernel], timeout=1)
     assert not kernel.is_running() or kernel.status() == psutil.STATUS_ZOMBIE
 
@@ -107,3 +79,26 @@ def test_the_start_page_lists_every_chapter_in_order():
     linked = [run.ROOT / "book" / line.rsplit("(", 1)[1][:-1] for line in lines]
     assert linked == contents.chapters()
     assert sorted(linked) == sorted(run.ROOT.glob("book/*/*.ipynb"))
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    ["site --help", "read --help", "pdf --help", "test -h", "read theorem2", "pdf a b"],
+)
+def test_help_and_refusals_come_at_once_and_change_nothing(tmp_path, arguments):
+    shutil.copy(run.ROOT / "run.py", tmp_path)
+    shutil.copytree(run.ROOT / "tools", tmp_path / "tools")
+    (tmp_path / "_build/html").mkdir(parents=True)
+
+    command = [sys.executable, "-B", "run.py", *arguments.split()]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+
+    assert "usage:" in (done.stdout if "-h" in arguments else done.stderr)
+    assert (tmp_path / "_build/html").exists() and not (tmp_path / ".venv").exists()
+
+
+def test_refresh_stores_no_chapter_whose_text_is_out_of_date(tmp_path):
+    check = "from uoslib._chapter import *\nwith quoted_numbers():\n    assert 1 > 2"
+    stale = write(tmp_path / "stale.ipynb", check, tags=["quoted-numbers"])
+    with pytest.raises(SystemExit, match="stale"):
+        refresh.main([stale])

@@ -5,9 +5,9 @@ import re
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-from _ext.plain_markdown import translate, translate_notebook
-from scripts.citations import address, keys
-from scripts.reader_aids import add_aids, with_anchors
+from tools.citations import address, keys
+from tools.plain_markdown import translate, translate_notebook
+from tools.reader_aids import add_aids, with_anchors
 
 A, B = (next(u for u, k in keys().items() if k == n) for n in ("lee2005", "fawzi2013"))
 
@@ -99,7 +99,8 @@ def test_the_aids_for_jupyterlab_leave_no_trace_on_the_site():
 
     source = "".join(cell.source for cell in aided.cells)
     assert re.findall(r'id="(.*?)"', source) == ["two-words", "lem-a", "eq-N", "fig-b"]
-    assert len(aided.cells) == 7 and aided.cells[1].id == "eq-N"
+    assert len(aided.cells) == 8 and aided.cells[1].id == "eq-N"
+    assert aided.cells[3].id == "fig-b" and aided.cells[4].cell_type == "code"
     assert translate_notebook(aided) == translate_notebook(plain) == []
     assert [c.source for c in aided.cells] == [c.source for c in plain.cells]
 

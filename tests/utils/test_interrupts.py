@@ -4,19 +4,17 @@ import signal
 import subprocess
 import sys
 import threading
-from concurrent.futures import Future
 
 import cvxpy as cp
 import numpy as np
 import pytest
 
 import uoslib as uos
-from uoslib.solver import hull as polytope
-from uoslib.solver.batches import Workers
+from uoslib.solver import hull
 
 HEXAGON = [[1, 0], [0.5, 0.75**0.5], [-0.5, 0.75**0.5]]
 JOBS = {
-    "inradius": (polytope, "ConvexHull", lambda: uos.inradius(HEXAGON), 0.75**0.5),
+    "inradius": (hull, "ConvexHull", lambda: uos.inradius(HEXAGON), 0.75**0.5),
     "hyperplane": (
         cp.Problem,
         "solve",
@@ -51,26 +49,6 @@ def test_the_caller_is_back_before_the_compiled_call_ends(name, monkeypatch):
     assert np.isclose(job(), answer)
 
 
-def test_no_wait_is_without_a_timeout(monkeypatch):
-    """Windows cannot interrupt such a wait."""
-    result = Future.result
-
-    def on_windows(future, timeout=None):
-        assert future.done() or timeout is not None
-        return result(future, timeout)
-
-    def slow(*arguments, **options):
-        threading.Event().wait(0.05)
-        return hull(*arguments) if options else 1
-
-    hull = polytope.ConvexHull
-    monkeypatch.setattr(Future, "result", on_windows)
-    monkeypatch.setattr(polytope, "ConvexHull", slow)
-
-    assert np.isclose(uos.inradius(HEXAGON), 0.75**0.5)
-    assert Workers().share(slow, 2, 1, brief=False) == [1, 1]
-
-
 def run(program):
     return subprocess.check_output([sys.executable, "-c", program], text=True)
 
@@ -79,7 +57,7 @@ def test_python_lets_an_interrupted_job_end_before_it_exits():
     """A thread that is cut off inside HiGHS aborts the process."""
     program = """
 import _thread, signal, time
-from uoslib._utils.interrupts import interruptible
+from uoslib._utils.running import interruptible
 
 signal.signal(signal.SIGINT, signal.default_int_handler)
 def job():
@@ -94,24 +72,15 @@ except KeyboardInterrupt:
     assert run(program).split() == ["back", "ended"]
 
 
-EARLY = """
-import _thread, signal, sys
-import uoslib as uos
+def test_a_thread_that_outlives_the_main_one_can_still_code():
+    program = """
+import threading, numpy as np
+from uoslib import inradius, lasso_code
 
-def press_once(event, arguments, pressed=[]):
-    if event == "import" and arguments[0] == {module!r} and not pressed:
-        pressed.append(_thread.interrupt_main())
-
-signal.signal(signal.SIGINT, signal.default_int_handler)
-sys.addaudithook(press_once)
-try:
-    uos.l1_code([[1]], [[1]])
-except KeyboardInterrupt:
-    print("interrupted", uos.l1_code([[2]], [[1]]).sum())
+def late():
+    threading.main_thread().join()
+    rows = np.random.default_rng(0).normal(size=(300, 70))
+    print(lasso_code(rows, rows, alpha=1, n_jobs=2).nnz, inradius(rows[:9, :2]) > 0)
+threading.Thread(target=late).start()
 """
-
-
-# The last is imported only when the compiled kernel is loaded.
-@pytest.mark.parametrize("module", ["numba.core.typing", "numba.np.arraymath"])
-def test_ctrl_c_during_the_first_imports_breaks_nothing(module):
-    assert run(EARLY.format(module=module)) == "interrupted 2.0\n"
+    assert run(program) == "300 True\n"

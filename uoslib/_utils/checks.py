@@ -1,5 +1,6 @@
 """Turn what users pass into clean float64 arrays, or say what is wrong with it."""
 
+import inspect
 import math
 import sys
 import traceback
@@ -38,7 +39,8 @@ def check_memory(n_bytes: float, what: str, remedy: str) -> None:
 
 def warn(message: str) -> None:
     """Warn at the line that called the library."""
-    modules = [f.f_globals.get("__name__", "") for f, _ in traceback.walk_stack(None)]
+    frames = traceback.walk_stack(inspect.currentframe())
+    modules = (frame.f_globals.get("__name__", "") for frame, _ in frames)
     depth = sum(name.startswith("uoslib.") for name in modules)
     warnings.warn(message, stacklevel=depth + 1)
 

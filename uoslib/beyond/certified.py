@@ -12,7 +12,7 @@ from ..subspaces import UnionLike, UnionOfSubspaces, as_disjoint_union, closest_
 from .blocks import Block, split
 from .closure import close, target_ratio
 from .detection import certify_l1_sdp
-from .moving import Side, all_atoms, bounds, move_atoms, slide
+from .moving import Side, all_atoms, bounds, grown, move_atoms, slide
 from .noise import NoiseCertificate, certify_noise
 from .sharper import inradius_dictionary
 
@@ -87,7 +87,7 @@ def witness_dictionary(
 
     Starting from the bases, the atoms slide as in `certified_dictionary`, but the exact
     test judges them. When sliding stalls, that test's witness becomes an atom. The
-    search ends when the test says "holds", so the result is certified, though not
+    search ends at ρ ≤ max(0.99, (1 + κ)/2), so the result is certified, though not
     proved smallest. Bases that pass are kept. Atoms may differ between machines.
 
     Parameters
@@ -118,12 +118,14 @@ def witness_dictionary(
                 f"The exact test of {len(atoms)} atoms is past the budget max_facets="
                 f"{max_facets:,}. Raise it, or use certified_dictionary."
             )
-        if found.verdict == "holds":
+        if found.rho_high <= mu or (found.verdict == "holds" and not moved):
             return atoms
         if moved and found.witness is not None:
             i = union.distances([found.witness]).argmin()
             more = np.vstack([sides[i].atoms, sides[i].basis @ found.witness])
             sides[i] = sides[i]._replace(atoms=more)
+        elif moved:  # No point fails, but ρ is still too near 1.
+            sides = grown(sides, mu, 1)
         sides, moved = slide(sides, mu, WITNESS_STEPS)[0], True
     raise OverBudget(
         f"The search needs at least {len(atoms):,} atoms, past the budget "

@@ -87,7 +87,7 @@ def move_atoms(bases: list[Floats], mu: float, max_atoms: int) -> list[Side] | N
         # If descents are slow, few more fit the budget: add more atoms at a time.
         least = max(1 / 16, 8 * STEPS * step / EFFORT)
         count = math.ceil(np.clip(excess, least, 1) * (excess > 0) @ sizes)
-        sides = _grown(sides, mu, min(count, max(1, max_atoms - total)))
+        sides = grown(sides, mu, min(count, max(1, max_atoms - total)))
     return closure
 
 
@@ -101,7 +101,7 @@ def _closed(bases: list[Floats], max_atoms: int) -> list[Side] | None:
     return [Side(b, atoms[homes == i] @ b.T, b.T) for i, b in enumerate(bases)]
 
 
-def _grown(sides: list[Side], mu: float, count: int) -> list[Side]:
+def grown(sides: list[Side], mu: float, count: int) -> list[Side]:
     """Make atoms of the dearest images, one at a time."""
     for _ in range(count):
         if (found := bounds(sides)).max() > mu:

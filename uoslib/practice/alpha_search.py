@@ -19,8 +19,8 @@ ALPHAS = (0.2, 0.1, 0.03, 0.01, 0.003, 0.001, 0.0003, 0.0001)
 # A smaller alpha must raise the held-out score by this much to be worth its cost.
 LEAST_GAIN = 1e-4
 # Clean rows alone would favour a tiny alpha, which fits noise by huge weights that
-# cancel. So in one held-out row of five, each entry is off by about this share.
-NOISE = 0.3
+# cancel. So in one held-out row of ten, each entry is off by about half its size.
+NOISY_EVERY, NOISE = 10, 0.5
 # The search stops short of slow codes. Each atom of a code costs a pass over the
 # dictionary, so a smaller dictionary is allowed longer codes, within these limits.
 MAX_WORK, SUPPORT_LIMITS = 2e8, (100, 200)
@@ -40,15 +40,17 @@ class _Trial:
 
     def __init__(self, data: Training, rows: Ints, folds: Ints, build: Builder | None):
         rng = np.random.default_rng(0)
-        rows = rng.permutation(rows)
+        rows, self.masks = rng.permutation(rows), None
         if build is None:  # Every row is an atom, and a fold is only a mask.
             self.labelled = Labelled(data.X, data.y, data.n_classes)
             self.coder, self.masks = data.coder, fold_penalties(folds)
         else:
             self.labelled = build(data.take(folds != folds[rows[0]]))
-            self.coder, self.masks = Coder(self.labelled.atoms), None
+            self.coder = Coder(self.labelled.atoms)
         X = sparse.coo_array(data.X[rows])
-        X.data *= 1 + NOISE * rng.standard_normal(X.nnz) * (X.row % 5 == 4)
+        X.data *= 1 + NOISE * rng.standard_normal(X.nnz) * (
+            (X.row + 1) % NOISY_EVERY == 0
+        )
         self.X = directions(X.tocsr() if sparse.issparse(data.X) else X.toarray())[0]
         self.y, which = data.y[rows], None if build else folds[rows]
         start = sparse.csr_array((len(rows), len(self.labelled.owners)))

@@ -54,7 +54,7 @@ class SparseCodeClassifier(ClassifierMixin, AtomsEstimator):
         The exact codes refuse a point outside the atoms' span.
     alpha : float or "auto"
         The lasso's penalty. "auto" tries values from 0.2 down to 0.0001 on held-out
-        training rows, a fifth of them with added noise, until codes have 100 to 200
+        training rows, a tenth of them with added noise, until codes have 100 to 200
         atoms. "learned" atoms adapt to the penalty; for them "auto" is ten times what
         suits their k-means start, but at most 0.1. For "subspaces" it is the
         certificate's. With ``occlusion`` it is 0.1/√n, for n features in use: from
@@ -245,12 +245,13 @@ class SparseCodeClassifier(ClassifierMixin, AtomsEstimator):
         data = Training.of(rows, labels, precision_of(X))
         # A code uses just one of several copies, so their classes vote beforehand.
         leading, winning = data.votes(signed=self.rule == "linear")
-        distinct = np.bincount(data.y[winning], minlength=len(sizes))
-        if lost := self.classes_[2 * distinct < sizes].tolist():
+        balance = np.bincount(data.y, np.where(winning, 1, -1), len(sizes))
+        if lost := self.classes_[balance <= 0].tolist():
             warn(
                 f"The classes {lost} cannot be told apart from others. Rows are "
-                "compared by direction alone, and most of theirs are zero or multiples "
-                "of another class's rows. If size matters, add a constant column."
+                "compared by direction alone, and theirs are all zero, or mostly "
+                "multiples of another class's rows. If size matters, append a column "
+                "of ones."
             )
         return data if leading.all() else data.take(leading)
 

@@ -1,11 +1,13 @@
 """Find the subspaces that some rows lie near."""
 
+import copy
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.sparse.csgraph import connected_components
 
 from .._utils.checks import Floats, Ints, Seed, as_optional_count, as_rows, warn
 from .._utils.copies import find_originals, thin_copies
@@ -16,7 +18,7 @@ from .._utils.tolerances import doubt, precision_of
 from ..subspaces import UnionOfSubspaces
 from .graph import plain_cut, whitened_cuts
 from .mixture import Sample
-from .refit import reassign, safest_groups
+from .refit import reassign, refit_is_better
 
 # The mixture is fitted to at most this many rows, in this many principal directions.
 MAX_ROWS, MAX_FEATURES = 1000, 100
@@ -112,9 +114,10 @@ def find_groups(
     task = Search(units, count, dim, n_axes, precision, rng)
     order = rng.permutation(thin_copies(units, precision))
     if count and count < distinct:
-        found = task.checked(order, count)[originals]
+        found = task.checked(order, count)
     else:
-        found = task.mixture(order)[originals]
+        found = task.by_ranks(order)
+    found = found[originals]
     _, first, labels = np.unique(found, return_index=True, return_inverse=True)
     return np.argsort(np.argsort(first))[labels]
 
@@ -144,21 +147,40 @@ class Search:
     def checked(self, order: Ints, count: int) -> Ints:
         """As `mixture`, but checked against the graph alone on held-out rows."""
         units, dim, width = self.units, self.dim, self.units.shape[1]
-        rng, refits = self.rng.spawn(1)[0], []
+        rng = copy.deepcopy(self.rng)  # The check must not change the mixture's draws.
         sample = order[np.sort(np.unique(order, return_index=True)[1])[:MAX_GRAPH_ROWS]]
         # The graph joins only the sample. Other rows follow their nearest neighbour.
         parts = blocks(len(units), len(sample))
         nearest = [abs(units[part] @ units[sample].T).argmax(axis=1) for part in parts]
         cut = plain_cut(units[sample], count, rng)[np.concatenate(nearest)]
         # The mixture is hopeless if the subspaces need twice the directions it sees.
-        if not dim or min(count * dim, width) <= 2 * self.n_axes:
-            refits = [self.mixture(order)]
-            if dim and min(ROOM * count * dim, width) > MAX_FEATURES:
-                refits = [reassign(units, refits[0], dim, rng)]  # in all directions
-        if len(np.unique(cut)) < count and refits:
-            return refits[0]
-        dim = max(s.dim for s in fit_subspaces(units, cut, dim, self.precision, units))
-        return safest_groups(units, sample, cut, refits, dim, rng)
+        hopeless = dim and min(count * dim, width) > 2 * self.n_axes
+        refit = cut if hopeless else self.mixture(order)
+        if dim and min(ROOM * count * dim, width) > MAX_FEATURES:
+            refit = reassign(units, refit, dim, rng)  # in all directions
+        if len(np.unique(cut)) < count:
+            return refit
+        if not dim:
+            groups = (units[g == k] for g in (refit, cut) for k in np.unique(g))
+            dim = max(choose_dimension(g, self.precision, units)[0] for g in groups)
+        better = refit_is_better(units[sample], refit[sample], cut[sample], dim, rng)
+        return refit if better else cut
+
+    def by_ranks(self, order: Ints) -> Ints:
+        """As `mixture`, unless few rows without noise fall into independent parts."""
+        rows = self.units[order[:MAX_ROWS]]
+        axes, spread = span(rows, doubt(rows.shape[1], self.precision))
+        white = rows @ axes.T / spread  # This makes such parts orthogonal.
+        count, parts = connected_components(abs(white @ white.T) > 1e-5)
+        if len(order) > MAX_ROWS or not 1 < count <= len(rows) / 2:
+            return self.mixture(order)
+        labels = np.zeros(len(self.units), np.intp)
+        for k, part in enumerate(parts == np.arange(count)[:, None]):
+            labels[order[part]], rank = k * len(rows), np.sum(white[part] ** 2)
+            # A part may be several subspaces, but it takes many rows to show that.
+            if part.sum() > 2 * ROWS_PER_AXIS * rank:
+                labels[order[part]] += self.mixture(order[part])[order[part]]
+        return labels
 
     def mixture(self, order: Ints) -> Ints:
         """Each row's group in the best mixture. ``order`` lists the rows to sample."""

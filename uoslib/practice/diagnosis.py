@@ -14,7 +14,6 @@ from .._utils import checks
 from .._utils.checks import Floats, Ints, as_labels, as_rows, columns_of
 from .._utils.copies import thin_copies
 from .._utils.dimension import choose_dimension
-from .._utils.linalg import unit_rows
 from .._utils.running import one_thread, progress
 from .._utils.tolerances import LAST_BITS, ORDER_DIGITS, apart_from_one, precision_of
 from ..subspaces import UnionOfSubspaces, principal_angles
@@ -29,14 +28,8 @@ from .training import N_FOLDS, Training, assign_folds, held_out_codes
 MAX_SUBSPACES = 5000
 # About this many rows are coded: the same share of each subspace's, and at least one.
 MAX_CODED = 2000
-# A class is searched for several subspaces only if it has this many rows, and if their
-# `_bunching` is this high. It is 1 for one subspace, and 4/3 for two independent ones.
-LEAST_ROWS, LEAST_BUNCHING = 12, 1.15
-# Bunching is measured in the directions that hold this share of the energy. With less,
-# the difference between two close subspaces would be dropped as noise.
-NEARLY_ALL = 0.99
-# One class is searched for this many rows, so that the search stays quick.
-ROWS_PER_SEARCH = 200
+# The largest classes are searched for several subspaces, each in a sample of its rows.
+SEARCHED_CLASSES, LEAST_ROWS, MOST_ROWS = 10, 12, 160
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -65,7 +58,7 @@ class Diagnosis(Stored):
     alpha : float
     split_classes : tuple
         The classes in which a quick search found several clear subspaces. It tries
-        only the likeliest classes, and can miss what `cluster_subspaces` finds.
+        only the ten largest classes, and can miss what `cluster_subspaces` finds.
     """
 
     table: pd.DataFrame
@@ -190,7 +183,9 @@ def diagnose(
     table["own_mass"] = np.bincount(homes[coded], own_mass) / counts
     table["detected"] = np.bincount(homes[coded], detected) / counts
     leakage = pd.DataFrame(shares, columns=class_names)
-    split = _split_classes(units, classes, data.precision) if subspaces is None else []
+    largest = np.argsort(-np.bincount(classes), kind="stable")[:SEARCHED_CLASSES]
+    searched = sorted(largest) if subspaces is None else []
+    split = [k for k in searched if _splits(units[classes == k], data.precision)]
     return Diagnosis(
         table=table,
         spectra=spectra,
@@ -221,55 +216,24 @@ def _log10_bound(kappa: float, dim: int, n_subspaces: int) -> float:
     return net + math.log10((1 + dim * 10**-net) * n_subspaces)
 
 
-def _split_classes(units: Floats, classes: Ints, precision: float) -> list[int]:
-    """Search the classes whose rows bunch the most."""
-    suspects = []
-    for k in np.flatnonzero(np.bincount(classes) >= LEAST_ROWS).tolist():
-        rows = units[classes == k]
-        dim, clear = choose_dimension(rows, precision, rows)
-        dim = max(dim, int(np.searchsorted(_energy(rows), NEARLY_ALL)) + 1)
-        # The sum of several subspaces has a clear dimension, or fills half the space.
-        if clear or 2 * dim > units.shape[1]:
-            suspects.append((_bunching(rows, dim), k, dim))
-    tried = sorted(suspects, reverse=True)[: 2 + len(units) // ROWS_PER_SEARCH]
-    return sorted(
-        k
-        for bunching, k, dim in tried
-        if bunching >= LEAST_BUNCHING and _splits(units[classes == k], dim, precision)
-    )
-
-
 @one_thread()
-def _splits(units: Floats, dim: int, precision: float) -> bool:
+def _splits(units: Floats, precision: float) -> bool:
     """Whether one quick start finds several subspaces, each of a clear dimension."""
-    rng, n_axes = np.random.default_rng(0), min(ROOM * dim, MAX_FEATURES)
-    few = units[rng.permutation(thin_copies(units, precision))[:160]]
-    search = Search(few, None, None, n_axes, precision, rng)
+    rng = np.random.default_rng(0)
+    few = units[rng.permutation(thin_copies(units, precision))[:MOST_ROWS]]
+    dim, _ = choose_dimension(few, precision, few)
+    search = Search(few, None, None, min(ROOM * dim, MAX_FEATURES), precision, rng)
     labels, _ = search.search(np.arange(len(few)), STARTS[1:2], pieces=[4])
-    groups = [few[labels == k] for k in np.unique(labels)]
-    return len(groups) > 1 and all(
-        choose_dimension(g, precision, few)[1] for g in groups
-    )
-
-
-def _bunching(units: Floats, dim: int) -> float:
-    """How unevenly the whitened rows point: a fourth moment of their cosines."""
-    white = np.linalg.svd(units, full_matrices=False)[0][:, :dim]
-    few = unit_rows(np.random.default_rng(0).permutation(white)[:ROWS_PER_SEARCH])[0]
-    squares = (few @ few.T)[np.triu_indices(len(few), 1)] ** 2
-    return float(np.mean(squares**2)) * dim * (dim + 2) / 3
-
-
-def _energy(units: Floats) -> Floats:
-    """The share of the rows' energy that the best subspace of each dimension holds."""
-    return np.cumsum(np.linalg.svd(units, compute_uv=False) ** 2) / len(units)
+    clear = (choose_dimension(few[labels == k], precision, few)[1] for k in set(labels))
+    return len(few) >= LEAST_ROWS and len(set(labels)) > 1 and all(clear)
 
 
 def _geometry(
     units: Floats, homes: Ints, names: Any, union: UnionOfSubspaces
 ) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
     """The subspaces' table, their spectra, and the angles between them."""
-    spectra = pd.DataFrame([_energy(units[homes == i]) for i in range(len(names))])
+    values = (np.linalg.svdvals(units[homes == i]) for i in range(len(names)))
+    spectra = pd.DataFrame([np.cumsum(v**2) / np.sum(v**2) for v in values])
     spectra = spectra.fillna(1.0).set_axis(names).T.rename(index=lambda k: k + 1)
     angles = np.full((len(names), len(names)), np.nan)
     pairs = combinations(range(len(names)), 2)

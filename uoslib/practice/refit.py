@@ -6,34 +6,33 @@ predicts a row far better than its nearest neighbour does. If not, as with few r
 views on a curve, a refit would ruin the graph's groups.
 """
 
+import copy
+
 import numpy as np
 from numpy.random import Generator
 
 from .._utils.checks import Floats, Ints
 from .._utils.linalg import span
 
-# A refit is kept if its squared error is below this share of the error without it.
+# A refit's squared error must be below this share of the neighbour's, or of the cut's.
 GAIN = 0.55
 FOLDS, ROUNDS = 5, 6
 
 
-def safest_groups(
-    units: Floats, sample: Ints, cut: Ints, refits: list[Ints], dim: int, rng: Generator
-) -> Ints:
-    """The graph's groups, unless a refit does better on a sample of the rows."""
-    rows = units[sample]
+def refit_is_better(
+    rows: Floats, refit: Ints, cut: Ints, dim: int, rng: Generator
+) -> bool:
+    """Whether these groups' subspaces predict held-out rows better than the cut's."""
 
     def error(labels: Ints) -> float:
-        misses = _held_out_misses(rows, labels[sample], dim, rng)
-        return float(np.median(misses[np.arange(len(rows)), labels[sample]]))
+        misses = _held_out_misses(rows, labels, dim, copy.deepcopy(rng))
+        return float(np.median(misses[np.arange(len(rows)), labels]))
 
     # A row's largest cosine is with itself, so its neighbour's is the second largest.
     neighbour = np.median(1 - np.partition(abs(rows @ rows.T), -2)[:, -2] ** 2)
-    bar = min(error(cut), GAIN * max(neighbour, error(cut)))
-    for labels in [*refits, reassign(units, cut, dim, rng)]:
-        if error(labels) < bar:
-            return labels
-    return cut
+    # With a large dim any groups beat the neighbour, so the cut must be beaten too.
+    unrefitted = error(cut)
+    return error(refit) < min(unrefitted, GAIN * max(neighbour, unrefitted))
 
 
 def reassign(units: Floats, labels: Ints, dim: int, rng: Generator) -> Ints:

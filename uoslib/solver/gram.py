@@ -48,7 +48,9 @@ class GramSolver:
 
     def __init__(self, atoms: Any) -> None:
         self.units, self.lengths = directions(atoms)
-        self.columns = self.units.T.tocsr() if sparse.issparse(atoms) else self.units.T
+        self.columns: Any = self.units.T
+        if sparse.issparse(atoms):  # This layout multiplies faster.
+            self.columns = self.columns.tocsr()
         self.matrices: tuple[Floats, Any] | None = None
 
     @cached_property

@@ -12,7 +12,7 @@ from typing import Any
 import nbformat
 from sphinx.util import logging
 
-from scripts import api, citations
+from tools import api, citations
 
 PREFIXES = {
     "Theorem": "thm",
@@ -44,7 +44,7 @@ REFERENCE = re.compile(
 )
 CITATION = rf"\[[^\[\]]+\]\(({'|'.join(map(re.escape, citations.keys()))})\)"
 PICTURE = re.compile(r"^!\[(.*)\]\((.*)\)\n\n\*\*Figure\.\*\* ((?:.+\n)+)", re.M)
-# The site undoes what `scripts/reader_aids.py` does for JupyterLab. It drops anchors
+# The site undoes what `tools/reader_aids.py` does for JupyterLab. It drops anchors
 # and cells tagged AID, and joins each cell tagged CONTINUES to the text before it.
 ANCHOR = re.compile(r'<a id="[^"]*"></a>\n\n')
 AID, CONTINUES = "not-on-site", "continues"

@@ -9,7 +9,7 @@ from typing import Any
 
 import nbformat
 
-from _ext.published_site import REPOSITORY
+from tools.published_site import REPOSITORY
 
 PAGE_LINK = re.compile(
     r"\[(?P<text>[^\[\]]+)\]\((?P<page>[\w./-]+)\.(?:ipynb|md)(?P<place>#[\w-]+)?\)"

@@ -4,9 +4,9 @@ Chromium prints one page of the site at a time. A link into the book is printed 
 made-up web address, and is pointed at its sheet once all the sheets are together.
 """
 
-import argparse
 import html
 import io
+import sys
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 from urllib.parse import unquote, urldefrag
@@ -15,8 +15,8 @@ from playwright.sync_api import sync_playwright
 from pypdf import PdfReader, PdfWriter
 from pypdf.generic import ArrayObject, FloatObject, NameObject, NullObject
 
-from scripts.browser import find_browser
-from scripts.contents import ROOT, TOC, parts
+from tools.browser import find_browser
+from tools.contents import ROOT, TOC, parts
 
 SITE = ROOT / "_build" / "html"
 INSIDE = "https://book.invalid/"
@@ -150,10 +150,7 @@ def make_book(tab: Any, book: dict[str, list[str]]) -> PdfWriter:
     return writer
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(prog="run.py pdf", description="Print the book.")
-    parser.add_argument("file", nargs="?", default="_build/book.pdf")
-    file = parser.parse_args().file
+def main(file: str) -> None:
     with sync_playwright() as playwright:
         tab = playwright.chromium.launch(executable_path=find_browser()).new_page()
         book = make_book(tab, {"Overview": [TOC["root"]], **parts()})
@@ -162,4 +159,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1])

@@ -10,16 +10,9 @@ from typing import Any
 import nbformat
 from joblib import cpu_count
 from nbclient import NotebookClient
-from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernelError
 
-# These start first, so that no core ends up working alone. `refresh` prints the times.
-SLOWEST = [
-    *("learning", "polynomial", "fewest", "real-data", "atom-counts", "from-labels"),
-    *("robustness", "full-size", "noise", "practical", "theorem2", "your-data"),
-]
 MAX_KERNELS = 4  # Each takes up to a gigabyte, and more would wait for the slowest.
 CELL_TIMEOUT = 600  # seconds
-FAILURES = (CellExecutionError, CellTimeoutError, DeadKernelError)
 
 
 def execute(path: Path, cores: int) -> tuple[Any, float]:
@@ -39,17 +32,18 @@ def execute(path: Path, cores: int) -> tuple[Any, float]:
     env["LOKY_MAX_CPU_COUNT"] = str(cores)  # What n_jobs=-1 means in the notebook.
     env.pop("MPLBACKEND", None)
     client.execute(cwd=path.parent, env=env)
+    for cell in notebook.cells:
+        if "quoted-numbers" in cell.metadata.get("tags", []):
+            text = "".join(output.get("text", "") for output in cell.outputs)
+            if "quoted in the text hold" not in text:
+                raise ValueError(f"A number in the text is out of date. {text}")
     return notebook, time.perf_counter() - start
-
-
-def longest_first(paths: Iterable[Path]) -> list[Path]:
-    ranks = {name: rank for rank, name in enumerate(SLOWEST)}
-    return sorted(paths, key=lambda path: ranks.get(path.stem, len(ranks)))
 
 
 def start(paths: Iterable[Path]) -> dict[Path, Future[tuple[Any, float]]]:
     """Set the notebooks running, and return at once."""
-    order = longest_first(paths)
+    # Part 1 has the quickest chapters. Left until last, they keep every core busy.
+    order = sorted(paths, key=lambda path: path.parent.name == "paper")
     kernels = max(1, min(cpu_count(), MAX_KERNELS, len(order)))
     pool, share = ThreadPoolExecutor(kernels), cpu_count() // kernels
     jobs = {path: pool.submit(execute, path, share) for path in order}

@@ -11,7 +11,7 @@ import nbformat
 from sphinx.errors import SphinxError
 from sphinx.util import logging
 
-from scripts.execute import FAILURES, start
+from tools.execute import start
 
 jobs: dict[Path, Any] = {}
 failed: list[str] = []
@@ -40,7 +40,7 @@ def read_result(app: Any, name: str, source: list[str]) -> None:
         try:
             notebook, seconds = job.result()
             logging.getLogger(__name__).info(f"{name} ran in {seconds:.0f} s")
-        except FAILURES as error:
+        except Exception as error:  # from a cell, or from a kernel that did not start
             logging.getLogger(__name__).info(f"{name} failed: {error}")
             failed.append(f"{name} ({type(error).__name__})")
             notebook = nbformat.reads(source[0], as_version=4)

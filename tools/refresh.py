@@ -2,6 +2,7 @@
 
 import argparse
 import base64
+import signal
 import sys
 from concurrent.futures import as_completed
 from pathlib import Path
@@ -9,9 +10,9 @@ from typing import Any
 
 import nbformat
 
-from scripts import api
-from scripts.execute import FAILURES, start
-from scripts.reader_aids import add_aids, targets, with_anchors
+from tools import api
+from tools.execute import start
+from tools.reader_aids import add_aids, targets, with_anchors
 
 BOOK = Path(__file__).resolve().parents[1] / "book"
 CHAPTERS = {path.stem: path for path in sorted(BOOK.glob("*/*.ipynb"))}
@@ -64,7 +65,7 @@ def main(arguments: list[str]) -> None:
     for job in as_completed(paths):
         try:
             notebook, seconds = job.result()
-        except FAILURES as error:
+        except Exception as error:  # from a cell, or from a kernel that did not start
             print(f"{paths[job].name}: {error}", file=sys.stderr)
             failed.append(paths[job].name)
         else:
@@ -75,4 +76,5 @@ def main(arguments: list[str]) -> None:
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # End at once, with no traceback.
     main(sys.argv[1:])

@@ -3,14 +3,15 @@
 `refresh` adds these aids, and the site's build takes them out again.
 """
 
-import ast
 import re
+from itertools import zip_longest
 from typing import Any
 
 from myst_parser.mdit_to_docutils.base import default_slugify
 from nbformat.v4 import new_markdown_cell
 
-from _ext.plain_markdown import (
+from tools.contents import ROOT
+from tools.plain_markdown import (
     AID,
     CAPTION,
     CONTINUES,
@@ -20,7 +21,6 @@ from _ext.plain_markdown import (
     plain,
     remove_aids,
 )
-from scripts.contents import ROOT
 
 # The first branch swallows fenced code, in which `##` starts a comment.
 HEADING = re.compile(r"^```(?s:.*?)^```|^(?:## |### (?!Exercise \d))(.*)", re.M)
@@ -28,12 +28,9 @@ HEADING = re.compile(r"^```(?s:.*?)^```|^(?:## |### (?!Exercise \d))(.*)", re.M)
 PLACE = re.compile(r"(\]\([\w./-]+\.ipynb)#([A-Za-z0-9_-]{1,64})\)")
 DISPLAY = re.compile(r"^\$\$\n.*?\n\$\$", re.M | re.S)
 SLIDER = "*In JupyterLab, move the pointer over the picture below to get its slider.*"
-CHECKS = """## Checks
+END = """## End of the run
 
-The cell below checks the numbers in the text. **If it shows no output after a run, an
-earlier cell has stopped.** Most likely it has [refused a parameter](#cell-id=ranges):
-
-"""
+The cell below says when a run has finished. If it is silent, scroll up to the error."""
 
 
 def with_anchors(text: str) -> str:
@@ -51,7 +48,6 @@ def with_anchors(text: str) -> str:
 
     text = DISPLAY.sub(equation, plain(text))
     text = STATEMENT.sub(lambda m: anchored(label(m["kind"], m["name"]), m), text)
-    text = CAPTION.sub(lambda m: anchored(label("Figure", m["name"]), m), text)
     text = HEADING.sub(heading, text)
     # In a notebook that it has only just opened, JupyterLab finds cells but no anchors.
     return PLACE.sub(r"\1#cell-id=\2)", text)
@@ -83,34 +79,30 @@ def cut(cell: Any, places: set[str]) -> list[Any]:
     return cells
 
 
-def ranges(source: str) -> str:
-    """The messages of the cell that checks the parameters, as a list."""
-    checks = [s.msg for s in ast.parse(source).body if isinstance(s, ast.Assert)]
-    return "\n".join(f"- {m.value!s}" for m in checks if isinstance(m, ast.Constant))
-
-
 def add_aids(notebook: Any, places: set[str]) -> None:
     """Give a chapter its anchors and its notes for JupyterLab, in place."""
     remove_aids(notebook)
-    cells, limits = [], ""
+    cells = []
 
     def note(cell: Any, text: str, **metadata: Any) -> None:
         metadata["tags"] = [AID]
         cells.append(new_markdown_cell(text, id=f"{cell.id}-aid", metadata=metadata))
 
-    for cell in notebook.cells:
+    for cell, after in zip_longest(notebook.cells, notebook.cells[1:]):
         tags = cell.metadata.get("tags", [])
         if cell.cell_type == "markdown":
             cell.source = with_anchors(cell.source)
             cells += cut(cell, places)
             continue
-        if "ranges" in tags:
-            cell.id, limits = "ranges", ranges(cell.source)
-        elif "hide-cell" in tags:  # Running a cell unfolds it, but not its heading.
+        if "hide-cell" in tags:  # Running a cell unfolds it, but not its heading.
             note(cell, "#### Solution", **{"jp-MarkdownHeadingCollapsed": True})
         elif "quoted-numbers" in tags:  # Run All ends here, even after an error.
-            note(cell, CHECKS + limits)
+            note(cell, END)
         elif "show_interactive(" in cell.source:
             note(cell, SLIDER)
+        if after and (caption := CAPTION.match(after.source)):
+            name = label("Figure", caption["name"])  # Links land above the picture.
+            note(cell, f'<a id="{name}"></a>')
+            cells[-1].id = name
         cells.append(cell)
     notebook.cells = cells

@@ -76,7 +76,7 @@ def test_a_chapter_has_its_parts(template):
     assert len(tagged(template, "hide-cell")) in (2, 3)
 
 
-def test_every_parameter_has_its_range_and_a_change_is_announced(template):
+def test_every_parameter_has_its_range(template):
     (parameters,), (ranges,) = (
         tagged(template, "parameters"),
         tagged(template, "ranges"),
@@ -84,12 +84,9 @@ def test_every_parameter_has_its_range_and_a_change_is_announced(template):
     assert template[template.index(parameters) + 1] is ranges
     statements = ast.parse(ranges.source).body
     checks = [ast.literal_eval(s.msg) for s in statements if isinstance(s, ast.Assert)]
-    (flag,) = (s for s in map(ast.unparse, statements) if s.startswith("PUBLISHED ="))
     for name in re.findall(r"^([A-Z_\d]+) =", parameters.source, re.M):
-        assert name in flag
         assert name in CHECKED_ON_READING or any(name in check for check in checks)
-    assert "still quotes the published" in ranges.source and not ranges.outputs
-    assert "if PUBLISHED:" in tagged(template, "quoted-numbers")[0].source
+    assert "with quoted_numbers():" in tagged(template, "quoted-numbers")[0].source
 
 
 @pytest.mark.parametrize("path", CHAPTERS, ids=lambda path: path.stem)

@@ -48,9 +48,8 @@ class GramSolver:
 
     def __init__(self, atoms: Any) -> None:
         self.units, self.lengths = directions(atoms)
-        self.columns: Any = self.units.T
-        if sparse.issparse(atoms):  # This layout multiplies faster.
-            self.columns = self.columns.tocsr()
+        columns = self.units.T
+        self.columns = sparse.csr_array(columns) if sparse.issparse(atoms) else columns
         self.matrices: tuple[Floats, Any] | None = None
 
     @cached_property

@@ -211,13 +211,13 @@ class TowerDictionary(Stored):
         todo, homes = np.asarray(rows.any(axis=1)), union.contains(X)
         for i, subspace in enumerate(union if shortcut else ()):
             own = np.flatnonzero(todo & homes[:, i])
-            Y = rows[own] @ subspace.basis.T
+            Y = (subspace.basis @ rows[own].T).T  # Columns are read one at a time.
             # If the own code's dual vector has a product below 1 with every foreign
             # atom, that code is optimal, and no minimiser uses a foreign atom.
             duals = self._towers[i].cost(Y)[1] @ subspace.basis
             proved = np.ones(len(own), bool)
             for j in set(range(len(union))) - {i}:
-                reach = self._towers[j].reach(duals @ union[j].basis.T)
+                reach = self._towers[j].reach((union[j].basis @ duals.T).T)
                 proved &= reach < 1 - NEGLIGIBLE
             parts[i][own[proved]], todo[own[proved]] = Y[proved], False
         if todo.any():

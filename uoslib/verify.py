@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.special import betaincinv
 
-from ._membership import locate_atoms, locate_spanning_atoms, without_doubtful_digits
+from ._membership import locate_atoms, without_doubtful_digits
 from ._utils.checks import Floats, Seed, as_count, as_labels, as_table, check_choice
 from ._utils.linalg import span, unit_rows
 from ._utils.tolerances import doubt
@@ -69,7 +69,7 @@ def estimate_sdp(
     Parameters
     ----------
     atoms : array-like of shape (n_atoms, n_features), or TowerDictionary
-        Each must lie in a subspace, and those in each subspace must span it. With a
+        Each must lie in a subspace, and together they must span the subspaces. With a
         tower, each point's ℓ₁ code is proved optimal, as in `TowerDictionary.code`.
     union : UnionOfSubspaces
     norm : {"l1", "l0"}
@@ -93,7 +93,7 @@ def estimate_sdp(
         tolerance = doubt(X.shape[1], union._precision)
     else:
         listed = atoms.toarray() if isinstance(atoms, TowerDictionary) else atoms
-        reading = without_doubtful_digits(locate_spanning_atoms(listed, union))
+        reading = without_doubtful_digits(locate_atoms(listed, union))
         rows, union, inside, tolerance = reading
         X, homes = union.sample(n, rng=rng)
         mass = _masses(X, rows, tolerance, norm, max_supports).tocoo()
@@ -113,7 +113,8 @@ def _masses(
     """The length that each atom adds to each point."""
     units, lengths = unit_rows(atoms)
     firm = span(units, tolerance)[0]
-    if len(firm) < len(span(units)[0]):  # Drop the directions that only rounding made.
+    spanned = np.abs(X - X @ firm.T @ firm).max() < np.sqrt(tolerance)
+    if spanned and len(firm) < len(span(units)[0]):  # Drop what only rounding added.
         X, atoms = X @ firm.T, atoms @ firm.T
     if norm == "l0":
         return abs(l0_code(X, atoms, max_supports=max_supports)) * lengths

@@ -57,3 +57,13 @@ def test_the_l0_budget_can_be_raised():
     with pytest.raises(ValueError, match="max_supports=30"):
         estimate_sdp(**arguments, max_supports=30)
     assert estimate_sdp(**arguments, max_supports=41).n_failures == 0
+
+
+@pytest.mark.parametrize("norm", ["l0", "l1"])
+def test_every_point_fails_in_a_subspace_that_its_own_atoms_do_not_span(norm):
+    blades = [np.kron([np.cos(a), np.sin(a)], np.eye(2)) for a in (0, 0.4, 0.8)]
+    atoms = np.delete(np.vstack(blades), 2, axis=0)
+
+    assert estimate_sdp(atoms, blades, norm=norm, rng=0).n_failures == 1000
+    with pytest.raises(ValueError, match="outside the span"):
+        estimate_sdp(atoms[:3], blades, norm=norm, rng=0)

@@ -87,7 +87,8 @@ def from_labels(X: np.ndarray, person: np.ndarray, seeds: list[int]) -> None:
             model.fit(train, y_train)
             scores[f"classes, {name}"].append(model.score(test, y_test))
         size, radius = len(found.atoms_), found.certificate_.radius
-        print(f"seed {seed}: {size} atoms, radius {radius:.3f}", flush=True)
+        covered = f"radius {radius:.3f}, coverage {found.coverage_:.0%}"
+        print(f"seed {seed}: {size} atoms, {covered}", flush=True)
     for name, shares in scores.items():
         show(name, [100 * share for share in shares])
 

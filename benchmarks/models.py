@@ -1,16 +1,15 @@
-"""Time the default classifier: beside the last release, and on wide and large data."""
+"""Time the default classifier: on images, and on wide and large data."""
 
 import subprocess
 import sys
-import time
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
 
 import uoslib as uos
 from benchmarks.solvers import seconds
-from benchmarks.stand_ins import handwriting
+from benchmarks.stand_ins import handwriting, noisy_subspaces
 
 ADDRESS_SPACE = 3_000_000_000
 JOB = """
@@ -25,39 +24,53 @@ print(elapsed, open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
 """
 
 
-def beside_release(released: Any, shrink: int) -> pd.DataFrame:
+def default_classifier(shrink: int) -> pd.DataFrame:
     """Fit and score on handwriting, with one thread."""
     X, y = handwriting(5000 // shrink)
     (train, test), (labels, truth) = np.split(X, 2), np.split(y, 2)
+    model = uos.SparseCodeClassifier(n_jobs=1)
 
-    def run(library: Any, labels: np.ndarray) -> tuple[Any, ...]:
-        start = time.process_time()
-        model = library.SparseCodeClassifier(n_jobs=1).fit(train, labels)
-        accuracy = model.score(test, truth)
-        return model, accuracy, time.process_time() - start
+    def run(labels: np.ndarray) -> float:
+        return model.fit(train, labels).score(test, truth)
 
-    for library in (uos, released):  # Import and compile, outside the clock.
-        library.SparseCodeClassifier().fit(train[:60], labels[:60] % 2)
-    # Each model is dropped at once, or the next would share its Gram matrix.
-    rounds = [[run(lib, labels)[2] for lib in (uos, released)] for _ in range(3)]
-    times = np.min(rounds, axis=0)
-    shuffled = run(uos, np.random.default_rng(0).permutation(labels))[2]
-    models, accuracies, _ = zip(run(uos, labels), run(released, labels), strict=True)
-    one = seconds(*[(model.predict, test[:1]) for model in models])
+    shuffled = np.random.default_rng(0).permutation(labels)
+    hopeless, usual = seconds((run, shuffled), (run, labels), repeats=3)
     rows = {
-        "fit and score": [
-            *(f"{t:.1f} s" for t in times),
-            f"{times[1] / times[0]:.2f}×",
-        ],
-        "predict one row": [
-            *(f"{t * 1e3:.1f} ms" for t in one),
-            f"{one[1] / one[0]:.2f}×",
-        ],
-        "accuracy": [*(f"{a:.2%}" for a in accuracies), "–"],
-        "α": [*(f"{model.alpha_:g}" for model in models), "–"],
-        "shuffled labels": [f"{shuffled:.1f} s", "–", "–"],
+        "fit and score": f"{usual:.1f} s",
+        "the same, with shuffled labels": f"{hopeless:.1f} s",
+        "predict one row": f"{seconds((model.predict, test[:1]))[0] * 1e3:.1f} ms",
+        "accuracy": f"{model.score(test, truth):.2%}",
+        "α": f"{model.alpha_:g}",
     }
-    return pd.DataFrame(rows, index=["uoslib", "last release", "gain"]).T
+    return pd.DataFrame({"uoslib": rows})
+
+
+def more_rows(shrink: int) -> pd.DataFrame:
+    """From 2,000 rows to 20,000: of training, or for predict, of new ones."""
+    n, table = 2000 // shrink, {}
+    for name, source in [
+        ("noisy subspaces", noisy_subspaces),
+        ("handwriting", handwriting),
+    ]:
+        X, y = source(10 * n)
+        model = uos.SparseCodeClassifier(n_jobs=1).fit(X[-n:], y[-n:])
+        jobs = {
+            "fit": uos.SparseCodeClassifier(n_jobs=1).fit,
+            "predict": model.score,
+            "diagnose": uos.diagnose,
+        }
+        table[name] = [f"{growth(job, X, y):.1f}×" for job in jobs.values()]
+    return pd.DataFrame(table, index=list(jobs)).T
+
+
+def growth(job: Callable[..., object], X: np.ndarray, y: np.ndarray) -> float:
+    """The time on all the rows, over the time on a tenth of them."""
+
+    def run(rows: np.ndarray) -> object:
+        return job(rows, y[: len(rows)])
+
+    few, many = seconds((run, X[: len(X) // 10]), (run, X), repeats=2)
+    return many / few
 
 
 def in_new_process(setup: str, statement: str) -> list[str]:
@@ -79,6 +92,11 @@ def footprints(shrink: int) -> pd.DataFrame:
             f"w = subspaces(3, 3, 6, {each}, {points})",
             "l1_code(w.X, w.atoms)",
         )
+    jobs["a tower proves 10,000 points at δ = 100"] = (
+        "from uoslib import TowerDictionary, estimate_sdp, twisted_union; "
+        "union = twisted_union(dim=100, kappa=0.8, n_subspaces=5, rng=0)",
+        "estimate_sdp(TowerDictionary(union), union, n_per_subspace=2000, rng=0)",
+    )
     for name, source, rows in (
         ("documents", "documents", 1200 // shrink),
         ("rows of 300 features", "noisy_subspaces", 4000 // shrink),

@@ -41,12 +41,10 @@ def paired_seconds(
     return np.median(times[:, 0]) * np.median(times / times[:, :1], axis=0)
 
 
-def ours(
-    atoms: np.ndarray, alpha: float, n_jobs: int = 1, library: Any = uos
-) -> Solver:
+def ours(atoms: np.ndarray, alpha: float, n_jobs: int = 1) -> Solver:
     if alpha:
-        return lambda X: library.lasso_code(X, atoms, alpha=alpha, n_jobs=n_jobs)
-    return lambda X: library.l1_code(X, atoms, n_jobs=n_jobs)
+        return lambda X: uos.lasso_code(X, atoms, alpha=alpha, n_jobs=n_jobs)
+    return lambda X: uos.l1_code(X, atoms, n_jobs=n_jobs)
 
 
 def peers(atoms: np.ndarray, alpha: float) -> dict[str, Solver]:

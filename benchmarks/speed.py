@@ -14,14 +14,12 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 import uoslib as uos
-from benchmarks import released
-from benchmarks.models import beside_release, footprints
+from benchmarks.models import default_classifier, footprints, more_rows
 from benchmarks.routing import handed_back
 from benchmarks.solvers import Solver, errors, ours, paired_seconds, peers, seconds
 from benchmarks.workloads import Workload, images, reduced, workloads
 
 BOOK = Path(__file__).resolve().parents[1] / "book"
-RIVALS = ["SPAMS", "last release"]
 # The slowest peers get the first few points only. Errors are measured on those too.
 FEW = 4
 # A slow rival gets at least this many points, and enough for about this many seconds.
@@ -38,21 +36,14 @@ def projected(solver: Solver, X: np.ndarray) -> float:
     return one + more * (len(X) - 1) / (n - 1)
 
 
-def race(work: Workload, old: Any, *, sampled: bool) -> dict[str, float]:
-    """Our time per point, and the rivals' as multiples of it."""
+def race(work: Workload, *, sampled: bool) -> dict[str, float]:
+    """Our time per point, and SPAMS's as a multiple of it."""
     X, atoms, alpha = work
-    solvers = [
-        ours(atoms, alpha),
-        peers(atoms, alpha)["SPAMS"],
-        ours(atoms, alpha, library=old),
-    ]
+    solvers = [ours(atoms, alpha), peers(atoms, alpha)["SPAMS"]]
     with handed_back() as counts:  # This call also compiles what it needs.
         codes = solvers[0](X)
     if sampled:
-        times = [
-            *seconds((solvers[0], X), repeats=2),
-            *(projected(s, X) for s in solvers[1:]),
-        ]
+        times = [*seconds((solvers[0], X), repeats=2), projected(solvers[1], X)]
     else:
         times = list(paired_seconds(*[(solver, X) for solver in solvers], rounds=15))
     some = slice(0, SAMPLE if sampled else FEW)
@@ -63,23 +54,18 @@ def race(work: Workload, old: Any, *, sampled: bool) -> dict[str, float]:
         "handed back": sum(counts),
         "support": codes.nnz / len(X),
         "time": times[0] / len(X),
-        **dict(zip(RIVALS, np.divide(times[1:], times[0]), strict=True)),
+        "SPAMS": times[1] / times[0],
         **errors(answers, X[some], atoms, alpha),
     }
 
 
-def races(works: dict[str, Workload], old: Any, *, sampled: bool) -> pd.DataFrame:
-    return pd.DataFrame({k: race(w, old, sampled=sampled) for k, w in works.items()}).T
+def races(works: dict[str, Workload], *, sampled: bool) -> pd.DataFrame:
+    return pd.DataFrame({k: race(w, sampled=sampled) for k, w in works.items()}).T
 
 
 def times_as(ratio: float) -> str:
-    return (
-        f"{ratio:.2f}×"
-        if ratio < 2
-        else f"{ratio:.1f}×"
-        if ratio < 100
-        else f"{ratio:,.0f}×"
-    )
+    decimals = 2 if ratio < 2 else 1 if ratio < 100 else 0
+    return f"{ratio:,.{decimals}f}×"
 
 
 def with_error(text: str, error: float) -> str:
@@ -91,7 +77,6 @@ def shown(table: pd.DataFrame) -> pd.DataFrame:
         name: {
             "uoslib": with_error(f"{row['time'] * 1e6:,.1f} µs", row["error"]),
             "SPAMS": with_error(times_as(row["SPAMS"]), row["SPAMS error"]),
-            "last release": times_as(row["last release"]),
         }
         for name, row in table.iterrows()
     }
@@ -161,7 +146,7 @@ def plot(sweep: pd.DataFrame, others: pd.DataFrame, path: Path) -> None:
 
 
 def summary(few: pd.DataFrame, many: pd.DataFrame) -> str:
-    mean = np.exp(np.log(few[RIVALS]).mean())
+    mean = np.exp(np.log(few["SPAMS"]).mean())
     return (
         f"Measured on {os.cpu_count()} {platform.machine()} cores with Python "
         f"{platform.python_version()}. On images, uoslib is "
@@ -170,8 +155,7 @@ def summary(few: pd.DataFrame, many: pd.DataFrame) -> str:
         f"{many['support'].min():.0f} to {many['support'].max():.0f} atoms on average, "
         f"and the Gram kernel handed back {many['handed back'].sum():,.0f} of the "
         f"{many['points'].sum():,.0f}. With up to {few['features'].max():.0f} features "
-        f"it is **{mean['SPAMS']:.1f} times as fast** in geometric mean, where the "
-        f"last release is {mean['SPAMS'] / mean['last release']:.1f} times.\n"
+        f"it is **{mean:.1f} times as fast** in geometric mean.\n"
     )
 
 
@@ -182,7 +166,7 @@ def main() -> None:
     mode.add_argument("--save", action="store_true", help="update the book's page")
     mode.add_argument("--quick", action="store_true", help="a trial on small problems")
     options = parser.parse_args()
-    shrink, old = 10 if options.quick else 1, released.load()
+    shrink = 10 if options.quick else 1
     warnings.simplefilter("ignore")  # The peers' complaints show in their errors.
     sections = []
 
@@ -192,14 +176,15 @@ def main() -> None:
 
     with threadpool_limits(1):
         works = dict(list(workloads().items())[::shrink])
-        few = races(works, old, sampled=False)
-        many = races(images(shrink, options.faces), old, sampled=True)
+        few = races(works, sampled=False)
+        many = races(images(shrink, options.faces), sampled=True)
         report("Images: time per point (and worst error)", shown(many))
         report("Few features: time per point (and worst error)", shown(few))
         report("Few features: general solvers", slow_peers(works, few["time"]))
-        sweep = races(reduced(shrink), old, sampled=True)
+        sweep = races(reduced(shrink), sampled=True)
         report("Scaling, as multiples of the time", scaling(shrink))
-        report("The default classifier on handwriting", beside_release(old, shrink))
+        report("The default classifier on handwriting", default_classifier(shrink))
+        report("Ten times the rows, as multiples of the time", more_rows(shrink))
     report("In a new process, within 3 GB of address space", footprints(shrink))
     print(summary(few, many))
     if options.save:

@@ -192,7 +192,7 @@ def test_the_reference_lists_every_public_name():
 
 
 def run_example(page, folder):
-    (code,) = re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.S)
+    code = "".join(re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.S))
     (folder / "example.py").write_text(code, encoding="utf-8")
     return code, subprocess.check_output(
         [sys.executable, "example.py"], cwd=folder, text=True

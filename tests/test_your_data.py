@@ -25,7 +25,8 @@ CLEAN = TABLE.to_csv(index=False, lineterminator="\n")
 def run(file, until="split", **parameters):
     """Execute the chapter as far as a tagged cell, and return its variables."""
     page = {}
-    with plt.rc_context():
+    with plt.rc_context(), warnings.catch_warnings():
+        warnings.simplefilter("always", UserWarning)
         for cell in CELLS:
             tags = cell.metadata.get("tags", [])
             if "examples" not in tags:  # Those do not depend on the file.
@@ -53,6 +54,10 @@ def written(table=TABLE, **options):
     return table.to_csv(**{"index": False} | options)
 
 
+def renamed(name, **options):
+    return written(TABLE.rename(columns={"a": name}), **options)
+
+
 def with_cell(column, value):
     table = TABLE.astype(object)
     table.loc[6, column] = value
@@ -67,6 +72,21 @@ GOOD = {
     "quoted.csv": written(quoting=1),
     "windows.CSV": "\ufeff" + written(TABLE[["label", *"abc"]], lineterminator="\r\n"),
     "empty lines.csv": CLEAN.replace("\n", "\n\n"),
+    "mixed line ends.csv": CLEAN.replace("\n", "\r\n", 5),
+    "title.csv": "Three kinds of thing, 2024\n\n" + CLEAN,
+    "padded title.csv": "Things,,,\n,,,\n" + CLEAN,
+    "notes above.tsv": "# Source: us\n# Year: 2024\n" + written(sep="\t"),
+    "sep line.csv": "sep=;\n" + written(sep=";"),
+    "empty rows.csv": CLEAN.replace("\n", "\n,,,\n", 3) + " \n",
+    "empty column.csv": CLEAN.replace("\n", ",\n"),
+    "capitals.csv": CLEAN.replace("label", " Label "),
+    "comma in a name.tsv": renamed("width, cm", sep="\t"),
+    "comma in a name.csv": renamed("width, cm", sep=";"),
+    "name on two lines.csv": renamed("width\n(cm)"),
+    "inch mark.csv": CLEAN.replace("a,", 'disk 5",', 1),
+    "quoted inch mark.csv": renamed('disk 5"'),
+    "quotes in a name.csv": CLEAN.replace("a,", 'the "real" width,', 1),
+    "data [1].csv": CLEAN,
     "plain.npz": {"X": X, "label": Y},
     "column.npz": {"X": X.astype("float32"), "label": Y[:, None]},
     "cells.mat": {"X": X, "label": Y.astype(object)[:, None]},
@@ -88,11 +108,39 @@ def test_the_names_are_the_readers_choice_and_do_not_move_the_split(save):
     assert_array_equal(page["test"], run(save(CLEAN))["test"])
 
 
+@pytest.mark.parametrize(
+    ("typed", "classes"),
+    [
+        (["1", "1.0", "1.00E+00", "2"], ["1", "1", "1", "2"]),
+        (["7", "007", "1.1", "1.10"], ["7", "007", "1.1", "1.10"]),
+        (["a b", " a\xa0b ", "#1", "x, y"], ["a b", "a b", "#1", "x, y"]),
+    ],
+)
+def test_labels_stay_as_typed_except_for_spaces_and_whole_numbers(save, typed, classes):
+    page = run(save(written(TABLE.assign(label=typed * 3))))
+    assert page["y"].tolist() == classes * 3
+
+
+def test_a_typeset_minus_is_a_minus(save):
+    assert run(save(with_cell("b", "−2.5")))["X"]["b"][6] == -2.5
+
+
+def test_dots_that_may_mark_thousands_are_warned_of(save, capsys):
+    run(save(written(TABLE.assign(a=["980", "1.250"] * 6, b="1.250"))))
+    assert re.findall("column '(.)' mark thousands", capsys.readouterr().err) == ["a"]
+
+
 BAD = {
-    "title.csv": ("Three kinds of thing\n" + CLEAN, "title line"),
-    "padded title.csv": ("Things,,,\n" + CLEAN, "found are 'Things'.*title line"),
     "no header.csv": (written(header=False), "must name the columns"),
-    "other name.csv": (CLEAN.replace("label", "Label"), "'c', 'Label'. Case"),
+    "other name.csv": (CLEAN.replace("label", "kind"), "no column.*'c', 'kind'"),
+    "header sorted in.csv": (written(header=False) + CLEAN, "above the numbers"),
+    "short row.csv": (CLEAN + "1,2\n", "Data row 13, column 'c' holds ''"),
+    "long row.csv": (CLEAN + "1,2,3,NA,4\n", "Data row 13 has a cell with no name"),
+    "late long row.csv": (CLEAN + "1,2,3,NA\n" * 30_000 + "1,2,3,NA,4\n", "30014"),
+    "open quote.csv": (CLEAN.replace("007", '"007', 2), "every quote closed"),
+    "error.csv": (with_cell("label", "#N/A"), "Data row 7 has no label, only '#N/A'"),
+    "error first.csv": ("label,a\n" + "x,1\n" * 3 + "#REF!,2\n", "row 4 has no label"),
+    "empty.csv": ("", "is empty"),
     "decimal commas.csv": (written(sep=";", decimal=","), "column 'a'.*decimal commas"),
     "bare commas.csv": (CLEAN.replace(".", ","), "decimal commas"),
     "blank.csv": (with_cell("b", ""), "Data row 7, column 'b' holds ''"),
@@ -104,12 +152,12 @@ BAD = {
     "index.csv": (written(index=True), "no name.*row numbers"),
     "twice.csv": (written(TABLE[[*"abc", "label", "label"]]), "Two columns are named"),
     "sideways.csv": (written(TABLE.T, index=True, header=False), "transposed"),
-    "latin.csv": (CLEAN.encode("cp1252"), "not UTF-8"),
+    "latin.csv": (CLEAN.encode("cp1252"), "CSV UTF-8"),
     "header only.csv": (written(TABLE[:0]), "no examples"),
     "one class.csv": (written(TABLE[:4]), "only one class, 'NA'"),
     "book.xlsx": ("", "DATA_FILE must be"),
-    "name.npz": ({"X": X, "y": Y}, "LABEL = 'label' is no variable.*'X', 'y'"),
-    "name.mat": ({"fea": X, "label": Y}, "FEATURES = 'X' is no.*'fea', 'label'"),
+    "name.npz": ({"X": X, "y": Y}, "LABEL = 'label' is not in 'X', 'y'"),
+    "name.mat": ({"fea": X, "label": Y}, "FEATURES = 'X' is not in 'fea', 'label'"),
     "sideways.npz": ({"X": X.T, "label": Y}, "3 rows.*12 labels.*transposed"),
     "sideways.mat": ({"X": X.T, "label": Y}, "transposed"),
     "images.npz": ({"X": np.ones((12, 2, 2)), "label": Y}, "Flatten"),
@@ -126,7 +174,7 @@ BAD = {
 @pytest.mark.parametrize("name", BAD)
 def test_a_bad_file_stops_with_its_cause(save, name):
     content, cause = BAD[name]
-    with pytest.raises((ValueError, AssertionError, NotImplementedError), match=cause):
+    with pytest.raises((ValueError, AssertionError), match=cause):
         run(save(content, name))
 
 
@@ -137,41 +185,40 @@ def test_three_rows_a_class_leave_two_to_train_and_one_to_test(save, size):
     assert sorted(page["y_train"]) == sorted(2 * [*set(Y)])
 
 
-def test_a_numbered_and_sorted_file_is_warned_of_after_the_split(save):
+@pytest.fixture
+def whole_page(save, capsys, monkeypatch):
+    """Run the chapter to its end on a table. Return its variables and what it said."""
+    monkeypatch.setattr(plt, "show", lambda: plt.gcf().canvas.draw())
+    yield lambda table: (
+        run(save(written(table)), "quoted-numbers"),
+        capsys.readouterr(),
+    )
+    plt.close("all")
+
+
+def test_a_column_of_row_numbers_is_warned_of_once(whole_page):
     noise = np.random.default_rng(0).normal(size=(60, 3))
     table = pd.DataFrame(noise).assign(id=range(60), label=np.repeat(["a", "b"], 30))
-    page = run(save(written(table)))
-    with pytest.warns(UserWarning, match="'id'.*row number"):
-        page["uos"].SparseCodeClassifier(alpha=0.1).fit(page["train"], page["y_train"])
+    _, printed = whole_page(table)
+    assert printed.err.count("Column 'id' of X looks like a row number") == 1
 
 
-def test_the_whole_page_runs_on_two_tiny_classes_with_awkward_names(
-    save, capsys, monkeypatch
-):
-    monkeypatch.setattr(plt, "show", lambda: plt.gcf().canvas.draw())
-    table = TABLE[:6].assign(label=np.repeat(["$$", "$x^$"], 3))
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", UserWarning)  # scikit-learn's, about few rows
-        run(save(written(table)), until="quoted-numbers")
-    plt.close("all")
-    printed = capsys.readouterr().out
-    assert printed.startswith("You changed the parameters.")
-    assert re.search(r"^sparse codes +\d+\.\d%$", printed, re.M)
-    assert "quoted in the text hold" not in printed
+def test_the_whole_page_runs_on_two_tiny_classes_with_awkward_names(whole_page):
+    page, printed = whole_page(TABLE[:6].assign(label=np.repeat(["$$", "$x^$"], 3)))
+    assert page["model"].classes_.tolist() == ["$$", "$x^$"]
+    assert "The run finished. The text quotes the published run" in printed.out
 
 
-def test_the_whole_page_runs_on_a_single_feature(save, capsys, monkeypatch):
-    monkeypatch.setattr(plt, "show", lambda: None)
-    with pytest.warns(UserWarning):  # All rows lie on one line.
-        run(save(written(TABLE[["a", "label"]][1:])), until="quoted-numbers")
-    plt.close("all")
-    assert "all three give back the same rows" in capsys.readouterr().out
+def test_the_whole_page_runs_on_a_single_feature(whole_page):
+    _, printed = whole_page(TABLE[["a", "label"]][1:])
+    assert "compared by direction alone" in printed.err
+    assert "all three give back the same rows" in printed.out
 
 
 def test_a_missing_file_is_reported_with_the_place_that_was_searched(
     tmp_path, monkeypatch
 ):
     monkeypatch.chdir(tmp_path)
-    with pytest.raises(FileNotFoundError, match="notebook's folder") as caught:
+    with pytest.raises(ValueError, match="There is no file") as caught:
         run("data.csv")
     assert str(tmp_path.resolve() / "data.csv") in str(caught.value)

@@ -25,6 +25,8 @@ function saveFile(name, text) {
         element("div", { tabIndex: 0 }, element("img", { src: image.src, alt: image.alt })),
       );
       dialog.onclick = () => dialog.close();
+      // Sphinx would take Escape for itself, to clear the highlights of a search.
+      dialog.onkeydown = (event) => event.stopPropagation();
       dialog.onclose = () => dialog.remove();
       document.body.append(dialog);
       dialog.showModal();
@@ -63,17 +65,20 @@ function saveFile(name, text) {
     }
   }
 
-  // A table too wide for the page becomes a list of its rows.
+  // A table too wide for the page gets smaller type, or else becomes a list of its rows.
   function keepInView(table) {
     const holder = table.parentElement;
     let width;
+    const fits = () => Math.max(table.scrollWidth, table.offsetWidth) <= width + 1;
     const fit = () => {
       if (width === holder.clientWidth) return;
       width = holder.clientWidth;
-      table.classList.remove("stacked");
-      if (Math.max(table.scrollWidth, table.offsetWidth) <= width + 1) return;
+      table.classList.remove("tight", "stacked");
+      if (fits()) return;
+      table.classList.add("tight");
+      if (fits()) return;
       if (!table.querySelector(".column-name")) labelCells(table);
-      table.classList.add("stacked");
+      table.classList.replace("tight", "stacked");
     };
     fit();
     new ResizeObserver(() => requestAnimationFrame(fit)).observe(holder);

@@ -7,14 +7,18 @@
     () => MathJax.startup.promise,
   );
 
-  Search.makeSearchSummary = (html, ...rest) => {
+  Search.makeSearchSummary = (html, words, anchor) => {
     const page = new DOMParser().parseFromString(html, "text/html");
     for (const e of page.querySelectorAll("div.math, details, #jb-print-docs-body")) e.remove();
     const formulas = [...page.querySelectorAll("span.math")].map((formula, k) => {
       formula.replaceWith(String.fromCharCode(FIRST + k));
       return formula;
     });
-    const summary = summarise(page.documentElement.outerHTML, ...rest);
+    // An entry of the API has its anchor on the signature, and its summary in the next element.
+    const place = page.getElementById(anchor.slice(1));
+    if (place?.matches("dt")) place.textContent = place.nextElementSibling.querySelector("p").textContent;
+    const selector = anchor && `#${CSS.escape(anchor.slice(1))}`;
+    const summary = summarise(page.documentElement.outerHTML, words, selector);
     if (!summary) return null;
     const pieces = summary.textContent.split(/([\ue000-\uf8ff])/);
     summary.replaceChildren(
@@ -25,19 +29,63 @@
   };
 })();
 
-// Sphinx lists a section only if the query is half of its heading. One word will do.
+// Sphinx lists whole pages, and only those with every word of the query. Put the best
+// sections first, ranked by BM25: rare words count most, and so do short sections.
 (() => {
-  const SCORE = 16; // just above a page with the word in some heading
+  const SHOWN = 8;
+  const PAGE_SCORE = 15; // Sphinx's best for a page. An exact name or title scores more.
+  const HEADING_WEIGHT = 1; // on top of the weight of the text, which is at most 1
+  const FILLER = [...stopwords, ..."an can do does how i me my what when which why".split(" ")];
+  // A reader's word, and the one that the text often has in its place.
+  const SYNONYMS = [["dictionary", "atoms"], ["classifier", "model"]];
+  const stemmer = new Stemmer();
+  const stems = (text) =>
+    (text.toLowerCase().match(/[\p{Letter}\p{Number}]+/gu) ?? [])
+      .filter((word) => !FILLER.includes(word))
+      .map((word) => stemmer.stemWord(word));
+  const sections = SECTIONS.map((s) => ({ ...s, named: stems(s.heading), words: stems(s.text) }));
+  const meanLength = sections.reduce((sum, s) => sum + s.words.length, 0) / sections.length;
+  const synonyms = new Map(SYNONYMS.map((pair) => pair.flatMap(stems)));
+
+  function ownWeight(section, term) {
+    const count = section.words.filter((word) => word === term).length;
+    const damping = 0.3 + (0.9 * section.words.length) / meanLength;
+    return count / (count + damping) + HEADING_WEIGHT * section.named.includes(term);
+  }
+
+  function weight(section, term) {
+    return ownWeight(section, term) || ownWeight(section, synonyms.get(term)) / 2;
+  }
+
+  function bestSections(query) {
+    const terms = new Set(stems(query));
+    const found = sections.map((section) => ({ ...section, score: 0, matches: 0 }));
+    for (const term of terms) {
+      const uses = found.filter((section) => ownWeight(section, term)).length;
+      const rarity = Math.log(1 + found.length / (1 + uses));
+      for (const section of found.filter((section) => weight(section, term))) {
+        section.score += rarity * weight(section, term);
+        section.matches += 1;
+      }
+    }
+    return found
+      .filter((section) => section.matches >= Math.max(1, terms.size / 2))
+      .sort((a, b) => b.score * b.matches - a.score * a.matches)
+      .slice(0, SHOWN);
+  }
+
   const perform = Search._performSearch;
   Search._performSearch = (query, ...rest) => {
-    const results = perform(query, ...rest);
-    const { alltitles, docnames, titles, filenames } = Search._index;
-    const word = query.toLowerCase().trim();
-    for (const [heading, places] of Object.entries(alltitles))
-      if (heading.length > 2 * word.length && heading.toLowerCase().split(" ").includes(word))
-        for (const [k, id] of places.filter(([, id]) => id))
-          results.push([docnames[k], `${titles[k]} > ${heading}`, `#${id}`, null, SCORE, filenames[k]]);
-    return results.sort((a, b) => a[4] - b[4]);
+    const { docnames, titles } = Search._index;
+    // A result is [page, title, anchor, description, score, file]. The last shows first.
+    const ours = bestSections(query).map(({ page, heading, anchor }, rank) => {
+      const title = `${titles[docnames.indexOf(page)]} > ${heading}`;
+      return [page, title, `#${anchor}`, null, PAGE_SCORE + 1 / (rank + 2), page];
+    });
+    const results = [...perform(query, ...rest), ...ours].sort((a, b) => a[4] - b[4]);
+    return results.filter(([page, , anchor], k) =>
+      results.slice(k + 1).every((better) => better[0] !== page || better[2] !== anchor),
+    );
   };
 })();
 

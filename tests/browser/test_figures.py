@@ -102,6 +102,8 @@ def test_a_figure_enlarges_on_a_phone(phone):
         large.bounding_box()["width"] >= large.evaluate("(e) => e.naturalWidth") > 600
     )
     assert large.bounding_box()["x"] >= 0  # Its left edge can be reached.
+    page.keyboard.press("Tab")
+    expect(page.locator("dialog.enlarged div")).to_be_focused()
     page.keyboard.press("Escape")
     expect(large).to_have_count(0)
 

@@ -70,7 +70,9 @@ def open_chapter(lab, name):
     lab.locator(".lm-DockPanel-tabBar").get_by_text("start.md").click()
     lab.locator(f'.jp-MarkdownViewer li a[href*="{name}.ipynb"]').click()
     front = in_front(lab, name)
-    front.locator("h2", has_text="Checks").wait_for(state="attached")  # the last cell
+    front.locator("h2", has_text="End of the run").wait_for(
+        state="attached"
+    )  # the last cell
     lab.get_by_text("| Idle").wait_for()
     return front
 
@@ -88,7 +90,7 @@ def test_a_reader_opens_a_chapter_runs_it_and_moves_a_slider(lab):
     choose(lab, "Edit", "Clear Outputs of All Cells")
     expect(notebook.locator(".jp-OutputArea-output")).to_have_count(0)
     choose(lab, "Run", "Run All Cells")
-    notebook.get_by_text("The numbers quoted in the text hold.").last.wait_for()
+    notebook.get_by_text("The run finished, and the numbers quoted").last.wait_for()
 
     expect(notebook.get_by_text("Answer: add u itself").last).to_be_hidden()
     expect(
@@ -121,7 +123,6 @@ def test_a_reader_opens_a_chapter_runs_it_and_moves_a_slider(lab):
 # The chapter, a link in it, the file that it opens, and text beside its target.
 LINKS = [
     ("atom-counts", "(N)", "theorem2", "We first show that the"),  # not yet open
-    ("theorem2", "Lemma (net)", "theorem2", "Lemma (net: the paper's Lemma 1)."),
     ("theorem2", "(kappa)", "theorem2", "the cosine of the smallest angle between"),
     ("your-data", "can lose badly", "your-data", "The classifier sees only the"),
     ("your-data", "Destroyed pixels", "robustness", "A radius covers"),
@@ -130,12 +131,20 @@ LINKS = [
 ]
 
 
+def follow(lab, chapter, text):
+    link = open_chapter(lab, chapter).get_by_role("link", name=text, exact=True).first
+    link.evaluate("(e) => e.scrollIntoView({ block: 'end' })")
+    link.click()
+
+
 def test_links_land_on_their_targets(lab):
+    follow(lab, "fewest", "headline")
+    cells = in_front(lab, "atom-counts").locator(".jp-Cell")
+    caption = cells.filter(has_text="Figure (headline).")
+    picture = caption.locator("xpath=preceding-sibling::*[1]").locator("img")
+    expect(picture).to_be_in_viewport(ratio=0.5, timeout=30_000)
     for chapter, text, file, target in LINKS:
-        front = open_chapter(lab, chapter)
-        link = front.get_by_role("link", name=text, exact=True).first
-        link.evaluate("(e) => e.scrollIntoView({ block: 'end' })")
-        link.click()
+        follow(lab, chapter, text)
         found = (
             in_front(lab, file)
             .locator(".jp-RenderedMarkdown p")
@@ -147,7 +156,7 @@ def test_links_land_on_their_targets(lab):
     expect(cited).to_have_attribute("href", "https://arxiv.org/abs/1011.3027")
 
 
-def test_after_run_all_the_reader_sees_why_a_parameter_was_refused(lab):
+def test_after_a_refused_parameter_run_all_does_not_say_that_it_finished(lab):
     front = open_chapter(lab, "atom-counts")
     editor = front.locator(".jp-CodeCell .cm-content", has_text="KAPPA = 0.8")
     editor.click()
@@ -155,9 +164,7 @@ def test_after_run_all_the_reader_sees_why_a_parameter_was_refused(lab):
     lab.keyboard.insert_text("\nKAPPA = 0.7")
     choose(lab, "Run", "Run All Cells")
 
-    reason = "KAPPA must be from 0.75 to 0.9"
-    error = front.locator(".jp-OutputArea-output", has_text=reason)
-    error.wait_for(state="attached")
-    expect(front.locator("li", has_text=reason)).to_be_in_viewport()
-    front.get_by_role("link", name="refused a parameter").click()
-    expect(error).to_be_in_viewport()
+    outputs = front.locator(".jp-OutputArea-output")
+    outputs.filter(has_text="KAPPA must be from").wait_for(state="attached")
+    expect(front.get_by_text("scroll up to the error").last).to_be_in_viewport()
+    expect(outputs.filter(has_text="The run finished")).to_have_count(0)

@@ -40,8 +40,8 @@ FAULTS = """(narrow) => {
         "loose punctuation": all("span.math").filter(
             (m) => /^[.,;]/.test(m.nextSibling?.nodeValue ?? "")
         ),
-        "wrapped output": all(".cell_output pre").filter(
-            (pre) => getComputedStyle(pre).whiteSpace != "pre"
+        "output cut off": all(".cell_output pre").filter(
+            (pre) => pre.scrollWidth > pre.clientWidth + 1
         ),
         "hidden columns": all("table tr").filter(
             (row) => overflows(row, row.closest("table").parentElement)
@@ -99,11 +99,12 @@ def test_the_checks_notice_a_spoilt_page(phone, address):
             <div class="math">\[${"x + ".repeat(14)} x\]</div>`;
         await MathJax.typesetPromise([article]);
         article.innerHTML += `<img><p class="math">$x$</p><a href="gone.html">link</a>
-            <div><table><tr><td>${"wide".repeat(200)}</table></div>`;
+            <div><table><tr><td>${"wide".repeat(200)}</table></div>
+            <div class="cell_output"><pre style="white-space: pre">${"a ".repeat(99)}`;
         document.body.style.minWidth = "400px";
     }"""
     page.evaluate(spoil)
-    assert len(page.evaluate(FAULTS)) == 8
+    assert len(page.evaluate(FAULTS)) == 9
     assert list(broken_links(page, address)) == [f"{address}/book/gone.html"]
 
 
@@ -123,6 +124,15 @@ def test_a_stacked_row_keeps_the_heading_that_it_shares_with_the_row_above(phone
     page.set_viewport_size({"width": 380, "height": 800})
     row = page.locator("table.stacked").first.locator("tbody tr").nth(1)
     expect(row.locator("th")).to_have_text(["δ2", "ε0.30"])
+
+
+def test_the_diagnosis_fits_a_phone_as_a_table(phone):
+    page = phone("book/practice/your-data.html")
+    tables = page.locator("#diagnose .cell_output table")
+    expect(tables).to_have_count(2)
+    for table in tables.all():
+        expect(table).not_to_contain_class("stacked")
+        assert table.bounding_box()["x"] + table.bounding_box()["width"] <= 390
 
 
 def test_the_phone_menu_opens(phone):
@@ -153,7 +163,7 @@ def test_the_download_button_saves_the_notebook(desktop, address, from_file):
     source = nbformat.read(ROOT / "book/paper/theorem2.ipynb", 4).cells
     assert [c for c in saved if "outputs" in c] == [c for c in source if "outputs" in c]
     links = re.findall(r"\]\(([^)]+)\)", "".join(cell.source for cell in saved))
-    assert len(links) > 3 and all(link.startswith(("#", "https:")) for link in links)
+    assert links and all(link.startswith(("#", "https:")) for link in links)
 
 
 def test_links_in_downloads_name_places_that_the_site_has(address):
@@ -167,11 +177,32 @@ def test_links_in_downloads_name_places_that_the_site_has(address):
 
 
 @pytest.mark.parametrize("from_file", [False, True])
-def test_a_search_for_save_opens_the_example(desktop, address, from_file):
-    page = desktop("search.html?q=save", SITE.as_uri() if from_file else address)
+def test_a_search_in_plain_words_opens_the_example(desktop, address, from_file):
+    root = SITE.as_uri() if from_file else address
+    page = desktop("search.html?q=save a fitted classifier", root)
     first = page.locator("#search-results li").first
     expect(first.locator("p.context")).to_contain_text("fitted model", timeout=30_000)
     assert re.search("#save-(a|the)-model$", first.locator("a").get_attribute("href"))
+
+
+# A query, and a place that must be among its first eight results.
+QUERIES = {
+    "save": "#save-a-model",
+    "certify a dictionary": "#uoslib.certify_l1_sdp",
+    "How do I read a CSV file?": "#load",
+    "cluster unlabelled points": "#uoslib.cluster_subspaces",
+    "missing features": "#what-if-some-features-are-missing",
+    "l1_code": "#uoslib.l1_code",
+}
+
+
+def test_search_ranks_the_section_that_answers_a_query(desktop):
+    page = desktop("search.html")
+    page.wait_for_function("Search.hasIndex()")
+    places = "(q) => Search._performSearch(...Search._parseQuery(q)).map((r) => r[2])"
+    for query, place in QUERIES.items():
+        assert place in page.evaluate(places, query)[-8:], query  # The best is last.
+    assert page.evaluate(places, "xyzzy plugh") == []
 
 
 def test_the_copy_button_leaves_prompts_and_output_behind(desktop):

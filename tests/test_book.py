@@ -83,7 +83,7 @@ def test_every_parameter_has_its_range(template):
     )
     assert template[template.index(parameters) + 1] is ranges
     statements = ast.parse(ranges.source).body
-    checks = [ast.literal_eval(s.msg) for s in statements if isinstance(s, ast.Assert)]
+    checks = [ast.unparse(s.msg) for s in statements if isinstance(s, ast.Assert)]
     for name in re.findall(r"^([A-Z_\d]+) =", parameters.source, re.M):
         assert name in CHECKED_ON_READING or any(name in check for check in checks)
     assert "with quoted_numbers():" in tagged(template, "quoted-numbers")[0].source

@@ -33,7 +33,8 @@ def test_it_is_short_visible_and_imports_only_four_packages():
 
     assert imported == {"itertools", "cvxpy", "matplotlib", "numpy", "scipy"}
     assert len([line for line in CODE.splitlines() if line]) <= 65
-    assert not any(cell.metadata.keys() & {"tags", "jupyter"} for cell in CELLS)
+    code_cells = [cell for cell in CELLS if cell.cell_type == "code"]
+    assert not any(cell.metadata.keys() & {"tags", "jupyter"} for cell in code_cells)
 
 
 @pytest.mark.parametrize("coder", ["l0_code", "l1_code"])

@@ -73,3 +73,9 @@ def test_one_seed_sequence_gives_one_table():
 def test_a_bare_value_in_the_grid_is_refused(values):
     with pytest.raises(ValueError, match="must list values"):
         uoslib.sweep(draw, {"a": values})
+
+
+def test_a_result_may_repeat_a_setting_but_not_replace_it():
+    assert uoslib.sweep(lambda n, rng: {"n": n}, {"n": [2]})["n"].tolist() == [2]
+    with pytest.raises(ValueError, match="Rename the result 'n'"):
+        uoslib.sweep(lambda n, rng: {"n": n * n}, {"n": [2]})

@@ -60,5 +60,10 @@ def sweep(
         delayed(experiment)(**setting, rng=generator)
         for setting, generator in zip(settings, generators, strict=True)
     )
-    results = progress(results, "Sweeping", len(settings))
-    return pd.DataFrame({**s, **r} for s, r in zip(settings, results, strict=True))
+    results, rows = progress(results, "Sweeping", len(settings)), []
+    for row, result in zip(settings, results, strict=True):
+        for name in row.keys() & result.keys():
+            if not np.array_equal(row[name], result[name]):
+                raise ValueError(f"Rename the result {name!r}: it is a setting too.")
+        rows.append({**row, **result})
+    return pd.DataFrame(rows)

@@ -56,8 +56,8 @@ def twisted_union(
     """Four to six subspaces of a space of twice their dimension, twisted at random.
 
     All principal angles between the first and each other one are ``arccos(kappa)``,
-    and the others stay at least that far apart. Four such subspaces split into blocks
-    of planes, which makes them an easy case for `certified_dictionary`. Five or six
+    and the others stay at least that far apart. Four such subspaces *split* into
+    small independent problems, an easy case for `certified_dictionary`. Five or six
     have not split in any draw tried, with ``dim >= 4`` and ``kappa`` above its minimum,
     though five come close.
 
@@ -102,9 +102,8 @@ def twisted_union(
 
 def _as_kappa(kappa: float, least: float) -> float:
     if not isinstance(kappa, Real) or not least - LAST_BITS <= float(kappa) < 1:
-        raise ValueError(
-            f"kappa must be in [{least:.4g}, 1) for this family, not {kappa!r}."
-        )
+        shown = math.ceil(1e4 * least) / 1e4
+        raise ValueError(f"kappa must be in [{shown:g}, 1) here, not {kappa!r}.")
     return float(kappa)
 
 

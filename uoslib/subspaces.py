@@ -180,7 +180,8 @@ class UnionOfSubspaces(Sequence[Subspace]):
     def kappa(self) -> float:
         """The paper's κ: the cosine of the smallest angle between two subspaces.
 
-        It is 1 if two of them meet, and 0 if there is only one.
+        It is 1 if two of them meet, and 0 if there is only one. The paper's words say
+        the maximum angle, but its formula maximises the cosine.
         """
         return float(np.cos(closest_pair(self)[0])) if len(self) > 1 else 0.0
 

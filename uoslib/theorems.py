@@ -49,6 +49,8 @@ def random_dictionary(
 def theorem2_eps(*, kappa: float, max_dim: int) -> float:
     r"""The radius ε of the nets in Theorem 2: :math:`(1 - \kappa)/(\sqrt\delta + 1)`.
 
+    The paper's proof prints √(δ + 1), but its formula for N has the 1 outside the root.
+
     Parameters
     ----------
     kappa : float

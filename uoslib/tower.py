@@ -26,18 +26,19 @@ from .theorems import basis_dictionary, theorem2_eps
 
 
 class Tower:
-    """One subspace's tower, in its coordinates, with -log(inradius) within budget."""
+    """One subspace's tower, in its coordinates. Its -log(inradius) is at most loss."""
 
-    def __init__(self, dim: int, budget: float) -> None:
+    def __init__(self, dim: int, loss: float) -> None:
         self.dim, self.cut, self.n_points, self.inradius = dim, dim // 2, 2, 1.0
         if dim == 1:
             return
-        # A split loses the factor cos(step / 2) of the inradius. It may spend the share
-        # 1 / (dim - 1) of the budget. Only the worse half counts, so both get the rest.
-        widest = 4 * math.asin(math.sqrt(-math.expm1(-budget / (dim - 1)) / 2))
+        # The inradius is cos(step / 2) times the halves' smaller one, so losses add.
+        # This split may take loss / (dim - 1), and each half all that it leaves.
+        # Solve -log cos(widest / 2) = loss / (dim - 1), without cancellation.
+        widest = 4 * math.asin(math.sqrt(-math.expm1(-loss / (dim - 1)) / 2))
         self.m = math.ceil(math.pi / 2 / widest)
         self.step = math.pi / 2 / self.m
-        rest = budget + math.log1p(-2 * math.sin(self.step / 4) ** 2)
+        rest = loss + math.log1p(-2 * math.sin(self.step / 4) ** 2)
         self.halves = a, b = Tower(self.cut, rest), Tower(dim - self.cut, rest)
         self.n_points = (self.m - 1) * a.n_points * b.n_points + a.n_points + b.n_points
         self.inradius = math.cos(self.step / 2) * min(a.inradius, b.inradius)
@@ -85,14 +86,16 @@ class Tower:
             return np.abs(y), np.where(y < 0, -1.0, 1.0)[:, None]
         p, a = self.halves[0].code(y[: self.cut])
         q, b = self.halves[1].code(y[self.cut :])
-        # The two angles around that of the halves' costs share the weight.
+        # The halves' codes are the weights p on the points a, and q on b. Write their
+        # costs (Σp, Σq) as a sum of shares of the two nearest (cos φ, sin φ).
         size, angle = math.hypot(p.sum(), q.sum()), math.atan2(q.sum(), p.sum())
         k = min(angle // self.step, self.m - 1)
         past = min(max(angle - k * self.step, 0), self.step)
         shares = size * np.sin([self.step - past, past]) / math.sin(self.step)
         rates = self.cos_sin(np.array([k, k + 1]))
-        # Lay that weight along an interval. It uses up the first half's code at the
-        # rate cos φ, and the second's at sin φ. Cut wherever an angle or atom changes.
+        # Lay the two shares end to end. Walking along them uses up p at the rate cos φ,
+        # and q at sin φ. Cut wherever φ, a or b changes. Each piece is then one point
+        # (a cos φ, b sin φ), and the piece's length is its weight.
         marks = np.append(0, shares.cumsum())
         used = np.insert((rates * shares).cumsum(axis=1), 0, 0, axis=1)
         cuts_a = np.interp(p.cumsum()[:-1], used[0], marks)
@@ -146,8 +149,8 @@ class TowerDictionary(Stored):
         self.eps = as_positive(eps, "eps")
         if self.eps < NEGLIGIBLE:
             raise ValueError(f"eps={eps:.1e} is lost in round-off. Pass 1e-12 or more.")
-        budget = -math.log1p(-(self.eps**2) / 2) if self.eps < 2**0.5 else math.inf
-        self._towers = [Tower(dim, budget) for dim in dims]
+        loss = -math.log1p(-(self.eps**2) / 2) if self.eps < 2**0.5 else math.inf
+        self._towers = [Tower(dim, loss) for dim in dims]
         self.inradius = min(tower.inradius for tower in self._towers)
         self.n_atoms = sum(tower.n_points for tower in self._towers) // 2
 
@@ -165,16 +168,17 @@ class TowerDictionary(Stored):
     def code(
         self, X: ArrayLike, *, max_atoms: int = 200_000
     ) -> tuple[sparse.csr_array, Floats]:
-        """The ℓ₁ codes of the rows of X over the whole dictionary, each proved optimal.
+        """The rows' ℓ₁ codes over the whole dictionary, each certified as optimal.
 
         Returns ``codes, atoms``: only the atoms in use, with ``codes @ atoms == X``. A
         point of a subspace that is detected takes at most ``dim`` of them. Any other
         takes a linear program, of some seconds at δ = 100.
         """
-        most = int((self.union.contains(X) @ [s.dim for s in self.union]).sum())
+        all_parts = self._parts(X)
+        most = sum(int(Y.any(axis=1).sum()) * Y.shape[1] for Y in all_parts)
         self._check_size(most, max_atoms, "code fewer rows at a time")
         blocks, listed = [], []
-        parts = zip(self._parts(X), self._towers, self.union, strict=True)
+        parts = zip(all_parts, self._towers, self.union, strict=True)
         for Y, tower, subspace in parts:
             rows = np.flatnonzero(Y.any(axis=1))
             weights = np.empty((len(rows), tower.dim))

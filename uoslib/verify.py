@@ -63,14 +63,14 @@ def estimate_sdp(
     """Count the random points whose code uses an atom from outside their subspace.
 
     A sample can miss a small failing region, and sees one minimiser of a tie. For a
-    verdict on every point, use `certify_l1_sdp`. What rounding at the eighth digit
-    could have caused is taken as an error: it neither makes a failure nor hides one.
+    verdict on every point, use `certify_l1_sdp`. Inputs are trusted to eight digits,
+    so their rounding neither makes a failure nor hides one.
 
     Parameters
     ----------
     atoms : array-like of shape (n_atoms, n_features), or TowerDictionary
         Each must lie in a subspace, and together they must span the subspaces. With a
-        tower, each point's ℓ₁ code is proved optimal, as in `TowerDictionary.code`.
+        tower, each point's ℓ₁ code is certified as optimal, in floating point.
     union : UnionOfSubspaces
     norm : {"l1", "l0"}
     n_per_subspace : int
@@ -136,6 +136,7 @@ def paper_hyperplane(
     """The paper's classifier (w, b), which needs no training.
 
     A point gets the class that sorts first when ``split_signs(code) @ w <= b``.
+    That is the paper's rule. It needs the opposite signs to those printed there.
 
     Parameters
     ----------

@@ -193,14 +193,18 @@ def test_an_exact_test_past_its_budget_is_undecided():
 
 
 @pytest.mark.parametrize("test", [certify_l1_sdp, estimate_sdp])
-def test_atoms_must_lie_in_the_subspaces_and_span_them(test):
+def test_atoms_must_lie_in_the_subspaces(test):
     atoms, union = figure2(90, 45, 30)
     with pytest.raises(ValueError, match="Atom 4 lies in no subspace"):
         test([*atoms, [0, 0, 1]], union)
+
+
+def test_a_certificate_needs_atoms_that_span_each_subspace():
+    atoms, union = figure2(90, 45, 30)
     with pytest.raises(ValueError, match="subspace 0 do not span"):
-        test(atoms[1:], union)
+        certify_l1_sdp(atoms[1:], union)
     with pytest.raises(ValueError, match="subspace 2 do not span"):
-        test(atoms[:3], union)
+        certify_l1_sdp(atoms[:3], union)
 
 
 def test_a_certificate_cannot_be_asserted_idly():

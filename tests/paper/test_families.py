@@ -105,7 +105,7 @@ def test_the_seed_decides_the_draw(draw):
         (fan_union, {"dim": 2.5, "kappa": 0.8}, "dim"),
         (twisted_union, {"dim": 2, "kappa": 0.55}, "kappa"),
         (twisted_union, {"dim": 3, "kappa": 0.8}, "even"),
-        (twisted_union, {"dim": 2, "kappa": 0.7, "n_subspaces": 5}, r"\[0.7071, 1"),
+        (twisted_union, {"dim": 2, "kappa": 0.7, "n_subspaces": 5}, r"\[0.7072, 1"),
         (twisted_union, {"dim": 2, "kappa": 0.85, "n_subspaces": 6}, r"\[0.8507, 1"),
         (twisted_union, {"dim": 2, "kappa": 0.9, "n_subspaces": 7}, "4, 5 or 6"),
         (twisted_union, {"dim": 2, "kappa": 0.9, "n_subspaces": "5"}, "4, 5 or 6"),

@@ -135,6 +135,7 @@ def test_a_large_tower_below_kappa_is_undecided():
     assert uos.certify_l1_sdp(tower, tower.union).verdict == "undecided"
 
 
+PLANES = uos.TowerDictionary([np.eye(4)[:2], np.eye(4)[2:]])
 LARGE = uos.TowerDictionary(twisted(100))
 
 
@@ -147,6 +148,7 @@ LARGE = uos.TowerDictionary(twisted(100))
         (lambda: uos.TowerDictionary([[[1, 0]]]).code([[1, 0], [1, 1]]), "Row 1.*span"),
         (LARGE.toarray, r"1.31e\+224 atoms.*max_atoms"),
         (lambda: LARGE.code(LARGE.union.sample(500)[0]), "max_atoms=200,000"),
+        (lambda: PLANES.code([[1, 2, 3, 4]], max_atoms=1), "max_atoms=1"),
         (lambda: LARGE.code(np.eye(200)), "100 points.*linear program"),
         (lambda: uos.estimate_sdp(LARGE, LARGE.union[:4]), "other subspaces"),
         (lambda: uos.certify_l1_sdp(LARGE, LARGE.union[:4]), "other subspaces"),

@@ -1,11 +1,14 @@
 """Held-out codes, and the choice of alpha."""
 
+import nbformat
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 from oracles import unit
+from scipy.ndimage import gaussian_filter
+from sklearn.preprocessing import normalize
 
-from benchmarks.stand_ins import portraits
+from tools.contents import ROOT
 from uoslib import SparseCodeClassifier, diagnose
 from uoslib._utils.copies import find_originals
 from uoslib.practice.training import assign_folds, held_out_codes
@@ -116,14 +119,24 @@ def test_the_search_for_alpha_crosses_a_plateau():
     assert max(map(accuracy, [0.2, 0.1, 0.03])) < 0.6 and accuracy("auto") > 0.8
 
 
-@pytest.mark.parametrize("seed", [0, 5])
+def lit_heads(seed):
+    """Twelve people under 24 lights, as the chapter on robustness draws them."""
+    cells = nbformat.read(ROOT / "book/practice/robustness.ipynb", as_version=4).cells
+    page = {"np": np, "normalize": normalize, "gaussian_filter": gaussian_filter}
+    exec(next(c.source for c in cells if c.source.startswith("def portraits")), page)
+    rng = np.random.default_rng(seed)
+    album = np.stack([page["portraits"](24, rng) for _ in range(12)], axis=1)
+    return album.reshape(-1, 576), np.tile(np.arange(12), 24)
+
+
+@pytest.mark.parametrize("seed", range(4))
 def test_the_automatic_alpha_withstands_noise_that_training_never_showed(seed):
-    (X, y), rng = portraits(seed, 20), np.random.default_rng(0)
-    model = SparseCodeClassifier().fit(X[::2], y[::2])
-    clean, truth = X[1::2], y[1::2]
-    noisy = clean + 0.3 * unit(rng.normal(size=clean.shape))
+    (X, y), rng = lit_heads(seed), np.random.default_rng(0)
+    model = SparseCodeClassifier().fit(X[:180], y[:180])
+    clean, truth = X[180:], y[180:]
+    noisy = unit(clean) + 0.3 * unit(rng.normal(size=clean.shape))
     hit = rng.random(clean.shape) < 0.3
-    damaged = np.where(hit, rng.uniform(0, clean.max(), clean.shape), clean)
+    damaged = np.where(hit, rng.random(clean.shape), clean)
 
     assert model.score(noisy, truth) >= model.score(clean, truth) - 0.05 > 0.85
     assert model.score(damaged, truth) >= 0.7

@@ -89,7 +89,7 @@ def certify_l1_sdp(
     exact: bool = False,
     max_facets: int = 100_000,
 ) -> Certificate:
-    """Decide whether every ℓ₁ code of every point stays in the point's own subspace.
+    """Certify that a dictionary keeps every ℓ₁ code in the point's own subspace.
 
     Each subspace gets the inradius test, the projection test and the exact test, until
     one decides. Past 5,000 pairs of facets, a search for a failing point and the

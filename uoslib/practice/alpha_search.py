@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import expit
 
-from .._utils.checks import Floats, Ints
+from .._utils.checks import Floats, Ints, Rows
 from .._utils.linalg import blocks, directions
 from .._utils.running import progress
 from .._utils.tolerances import NEGLIGIBLE
@@ -23,7 +23,7 @@ LEAST_GAIN = 1e-4
 NOISY_EVERY, NOISE = 10, 0.5
 # The search stops short of slow codes. Each atom of a code costs a pass over the
 # dictionary, so a smaller dictionary is allowed longer codes, within these limits.
-MAX_WORK, SUPPORT_LIMITS = 2e8, (100, 200)
+MAX_WORK, SUPPORT_LIMITS = 1.5e8, (100, 200)
 MAX_HELD_OUT = 1000
 # Until the held-out score is this good, the search goes on: a faint difference between
 # the classes shows only once alpha is smaller than it.
@@ -33,6 +33,18 @@ GOOD_SCORE = 0.9
 SCOUTS = 120
 
 Builder = Callable[[Training], Labelled]  # makes atoms from some of the rows
+
+
+def _with_noise(X: Rows, rng: np.random.Generator) -> Rows:
+    """Disturb some rows' nonzero entries in place, alike if X is sparse or dense."""
+    noisy = np.arange(1, X.shape[0] + 1) % NOISY_EVERY == 0
+    if isinstance(X, sparse.csr_array):
+        entries, noisy = X.data, noisy.repeat(np.diff(X.indptr))
+    else:
+        entries, noisy = X, noisy[:, None]
+    hit = noisy & (entries != 0)
+    entries[hit] *= 1 + NOISE * rng.standard_normal(hit.sum())
+    return X
 
 
 class _Trial:
@@ -47,11 +59,7 @@ class _Trial:
         else:
             self.labelled = build(data.take(folds != folds[rows[0]]))
             self.coder = Coder(self.labelled.atoms)
-        X = sparse.coo_array(data.X[rows])
-        X.data *= 1 + NOISE * rng.standard_normal(X.nnz) * (
-            (X.row + 1) % NOISY_EVERY == 0
-        )
-        self.X = directions(X.tocsr() if sparse.issparse(data.X) else X.toarray())[0]
+        self.X = directions(_with_noise(data.X[rows], rng))[0]
         self.y, which = data.y[rows], None if build else folds[rows]
         start = sparse.csr_array((len(rows), len(self.labelled.owners)))
         self.points = replace(self.coder.prepare(self.X), which=which, start=start)

@@ -18,7 +18,7 @@ from .._utils.tolerances import doubt, precision_of
 from ..subspaces import UnionOfSubspaces
 from .graph import plain_cut, whitened_cuts
 from .mixture import Sample
-from .refit import reassign, refit_is_better
+from .refit import reassign, safest_groups
 
 # The mixture is fitted to at most this many rows, in this many principal directions.
 MAX_ROWS, MAX_FEATURES = 1000, 100
@@ -49,8 +49,8 @@ def cluster_subspaces(
 
     Each row is coded over other rows, and the graph of the codes is cut into pieces.
     These are refitted as subspaces. If the count is given, the refit is kept only if it
-    predicts held-out rows better than the graph's own groups do. Nothing proves that
-    this finds the best grouping.
+    predicts held-out rows well, beside their neighbours and the graph's own groups.
+    Nothing proves that this finds the best grouping.
 
     Parameters
     ----------
@@ -154,17 +154,16 @@ class Search:
         nearest = [abs(units[part] @ units[sample].T).argmax(axis=1) for part in parts]
         cut = plain_cut(units[sample], count, rng)[np.concatenate(nearest)]
         # The mixture is hopeless if the subspaces need twice the directions it sees.
-        hopeless = dim and min(count * dim, width) > 2 * self.n_axes
-        refit = cut if hopeless else self.mixture(order)
+        if dim and min(count * dim, width) > 2 * self.n_axes:
+            return safest_groups(units, sample, cut, None, dim, rng)
+        mixture = self.mixture(order)
         if dim and min(ROOM * count * dim, width) > MAX_FEATURES:
-            refit = reassign(units, refit, dim, rng)  # in all directions
+            mixture = reassign(units, mixture, dim, rng)  # in all directions
         if len(np.unique(cut)) < count:
-            return refit
-        if not dim:
-            groups = (units[g == k] for g in (refit, cut) for k in np.unique(g))
-            dim = max(choose_dimension(g, self.precision, units)[0] for g in groups)
-        better = refit_is_better(units[sample], refit[sample], cut[sample], dim, rng)
-        return refit if better else cut
+            return mixture
+        groups = (units[mixture == k] for k in np.unique(mixture))
+        dim = dim or max(choose_dimension(g, self.precision, units)[0] for g in groups)
+        return safest_groups(units, sample, cut, mixture, dim, rng)
 
     def by_ranks(self, order: Ints) -> Ints:
         """As `mixture`, unless few rows without noise fall into independent parts."""

@@ -7,6 +7,7 @@ views on a curve, a refit would ruin the graph's groups.
 """
 
 import copy
+import math
 
 import numpy as np
 from numpy.random import Generator
@@ -15,24 +16,50 @@ from .._utils.checks import Floats, Ints
 from .._utils.linalg import span
 
 # A refit's squared error must be below this share of the neighbour's, or of the cut's.
-GAIN = 0.55
+GAIN, CLEAR_GAIN = 0.55, 0.05
+FILL = 2 / 3
 FOLDS, ROUNDS = 5, 6
 
 
-def refit_is_better(
-    rows: Floats, refit: Ints, cut: Ints, dim: int, rng: Generator
-) -> bool:
-    """Whether these groups' subspaces predict held-out rows better than the cut's."""
+def safest_groups(
+    units: Floats,
+    sample: Ints,
+    cut: Ints,
+    mixture: Ints | None,
+    dim: int,
+    rng: Generator,
+) -> Ints:
+    """The mixture's groups, the cut refitted, or the cut itself, judged on a sample."""
+    rows = units[sample]
+    # With more axes than a group of average size can fill, the largest group would win.
+    dim = min(dim, math.ceil(FILL * len(rows) / len(np.unique(cut))))
 
-    def error(labels: Ints) -> float:
-        misses = _held_out_misses(rows, labels, dim, copy.deepcopy(rng))
-        return float(np.median(misses[np.arange(len(rows)), labels]))
+    def errors(labels: Ints) -> tuple[float, float]:
+        """The median squared distance of held-out rows, and their mean distance."""
+        misses = _held_out_misses(rows, labels[sample], dim, copy.deepcopy(rng))
+        own = abs(misses[np.arange(len(rows)), labels[sample]])
+        return float(np.median(own)), float(np.sqrt(own).mean())
 
     # A row's largest cosine is with itself, so its neighbour's is the second largest.
     neighbour = np.median(1 - np.partition(abs(rows @ rows.T), -2)[:, -2] ** 2)
-    # With a large dim any groups beat the neighbour, so the cut must be beaten too.
-    unrefitted = error(cut)
-    return error(refit) < min(unrefitted, GAIN * max(neighbour, unrefitted))
+    cut_error, cut_distance = errors(cut)
+    scored = []
+    if mixture is not None:
+        error, distance = errors(mixture)
+        # With a large dim any groups beat the neighbour. So unless few axes beat it by
+        # far, the cut must be beaten too.
+        if error < CLEAR_GAIN * neighbour and 2 * dim <= rows.shape[1]:
+            return mixture
+        if error < GAIN * neighbour and distance < cut_distance:
+            return mixture
+        scored.append((mixture, error, distance))
+    refit = reassign(units, cut, dim, rng)
+    scored.append((refit, *errors(refit)))
+    best, least = cut, GAIN * max(neighbour, cut_error)
+    for labels, error, distance in scored:
+        if error < least and distance < cut_distance:
+            best, least = labels, error
+    return best
 
 
 def reassign(units: Floats, labels: Ints, dim: int, rng: Generator) -> Ints:

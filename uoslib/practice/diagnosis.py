@@ -233,7 +233,7 @@ def _geometry(
 ) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
     """The subspaces' table, their spectra, and the angles between them."""
     values = (np.linalg.svdvals(units[homes == i]) for i in range(len(names)))
-    spectra = pd.DataFrame([np.cumsum(v**2) / np.sum(v**2) for v in values])
+    spectra = pd.DataFrame([pd.Series(np.cumsum(v**2) / np.sum(v**2)) for v in values])
     spectra = spectra.fillna(1.0).set_axis(names).T.rename(index=lambda k: k + 1)
     angles = np.full((len(names), len(names)), np.nan)
     pairs = combinations(range(len(names)), 2)

@@ -9,7 +9,7 @@ from scipy.ndimage import gaussian_filter
 from sklearn.preprocessing import normalize
 
 from tools.contents import ROOT
-from uoslib import SparseCodeClassifier, diagnose
+from uoslib import SparseCodeClassifier, diagnose, twisted_union
 from uoslib._utils.copies import find_originals
 from uoslib.practice.training import assign_folds, held_out_codes
 from uoslib.solver.coder import Coder
@@ -140,3 +140,10 @@ def test_the_automatic_alpha_withstands_noise_that_training_never_showed(seed):
 
     assert model.score(noisy, truth) >= model.score(clean, truth) - 0.05 > 0.85
     assert model.score(damaged, truth) >= 0.7
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_chance_errors_on_the_noisy_rows_do_not_lower_alpha(seed):
+    X, homes = twisted_union(dim=4, kappa=0.8, rng=seed).sample(100, rng=seed)
+
+    assert SparseCodeClassifier().fit(X, homes % 2).alpha_ == 0.2

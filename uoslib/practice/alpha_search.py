@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import expit
 
@@ -35,9 +36,13 @@ SCOUTS = 120
 Builder = Callable[[Training], Labelled]  # makes atoms from some of the rows
 
 
+def _noisy(n_rows: int) -> NDArray[np.bool_]:
+    return np.arange(1, n_rows + 1) % NOISY_EVERY == 0
+
+
 def _with_noise(X: Rows, rng: np.random.Generator) -> Rows:
     """Disturb some rows' nonzero entries in place, alike if X is sparse or dense."""
-    noisy = np.arange(1, X.shape[0] + 1) % NOISY_EVERY == 0
+    noisy = _noisy(X.shape[0])
     if isinstance(X, sparse.csr_array):
         entries, noisy = X.data, noisy.repeat(np.diff(X.indptr))
     else:
@@ -103,6 +108,7 @@ def choose_alpha(
     size = np.prod(trials[0].labelled.atoms.shape)
     longest, few = np.clip(MAX_WORK / size, *SUPPORT_LIMITS), SCOUTS // len(trials)
     scouts = np.concatenate([np.arange(len(rows)) < few for rows in held])
+    clean = ~np.concatenate([_noisy(len(rows)) for rows in held])
 
     def grades(n: int, alpha: float) -> Floats:
         return np.concatenate([t.grade(n, alpha, rule, n_threads) for t in trials])
@@ -117,11 +123,12 @@ def choose_alpha(
             continue
         found = grades(len(scouts), alpha)
         stalls = 0 if _clear(found - record) else stalls + 1
-        if found.mean() > record.mean() + LEAST_GAIN:
+        # The noisy rows can refuse a smaller alpha, but are too few to ask for one.
+        if min((found - record).mean(), (found - record)[clean].mean()) > LEAST_GAIN:
             best, record, misses = alpha, found, 0
         elif good:
             misses += 1
-        if misses == 2 or record.mean() > 1 - LEAST_GAIN:
+        if misses == 2 or record[clean].mean() > 1 - LEAST_GAIN:
             break
     return best
 

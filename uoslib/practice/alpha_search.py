@@ -25,7 +25,8 @@ NOISY_EVERY, NOISE = 10, 0.5
 # The search stops short of slow codes. Each atom of a code costs a pass over the
 # dictionary, so a smaller dictionary is allowed longer codes, within these limits.
 MAX_WORK, SUPPORT_LIMITS = 1.5e8, (100, 200)
-MAX_HELD_OUT = 1000
+# So does each held-out row. Their number falls with the rows, within these limits.
+MAX_PAIRS, HELD_OUT_LIMITS = 7e6, (350, 1000)
 # Until the held-out score is this good, the search goes on: a faint difference between
 # the classes shows only once alpha is smaller than it.
 GOOD_SCORE = 0.9
@@ -99,10 +100,11 @@ def choose_alpha(
     if not folds.any():  # All rows are copies of one, so none can be held out.
         return ALPHAS[0]
     held: list[Ints] = []
+    most = int(np.clip(MAX_PAIRS / len(folds), *HELD_OUT_LIMITS))
     for fold in np.unique(folds):
-        if sum(map(len, held)) < MAX_HELD_OUT:
+        if sum(map(len, held)) < most:
             rows = np.random.default_rng(0).permutation(np.flatnonzero(folds == fold))
-            held.append(rows[:MAX_HELD_OUT])
+            held.append(rows[:most])
     held = held if build else [np.concatenate(held)]
     trials = [_Trial(data, rows, folds, build) for rows in held]
     size = np.prod(trials[0].labelled.atoms.shape)

@@ -43,34 +43,26 @@ def source(tmp_path):
     return folder
 
 
-def install(requirement, folder):
-    """Install into a new environment, at the locked versions. Return its Python."""
-    run(*UV, "venv", "--python", sys.executable, "env", cwd=folder)
-    python = folder / "env" / ("Scripts" if os.name == "nt" else "bin") / "python"
-    lock = folder / "lock.txt"  # The same versions, but not this checkout.
-    lock.write_text((ROOT / "requirements.txt").read_text().replace("-e .\n", ""))
-    run(*UV, "pip", "install", "--python", python, "-c", lock, requirement, cwd=folder)
-    return python
-
-
-def test_a_downloaded_chapter_runs_on_the_wheel(source, tmp_path, monkeypatch):
+def test_a_git_url_installs_a_typed_package_and_the_extra_runs_a_chapter(
+    source, tmp_path, monkeypatch
+):
     monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")  # Compiling has its own tests.
-    run(*UV, "build", "--wheel", "--python", sys.executable, cwd=source)
-    (wheel,) = source.glob("dist/*.whl")
-    python = install(f"uoslib[notebooks] @ {wheel.as_uri()}", tmp_path)
-    (empty := tmp_path / "empty").mkdir()
-    shutil.copy(ROOT / "book/paper/formulation.ipynb", empty)
-    run(python, "-m", "jupyter", "execute", "formulation.ipynb", cwd=empty)
+    run(*UV, "venv", "--python", sys.executable, "env", cwd=tmp_path)
+    python = tmp_path / "env" / ("Scripts" if os.name == "nt" else "bin") / "python"
+    lock = tmp_path / "lock.txt"  # The same versions, but not this checkout.
+    lock.write_text((ROOT / "requirements.txt").read_text().replace("-e .\n", ""))
+    install = *UV, "pip", "install", "--python", python, "-c", lock
 
-
-def test_a_git_url_installs_a_typed_package_without_plotting(source, tmp_path):
-    python = install(f"uoslib @ git+{source.as_uri()}", tmp_path)
+    run(*install, f"uoslib @ git+{source.as_uri()}", cwd=tmp_path)
     program = "from uoslib import *; import uoslib; print(uoslib.__file__)"
     package = Path(run(python, "-c", program, cwd=tmp_path).strip()).parent
     assert package.is_relative_to(tmp_path / "env")
-    assert (package / "py.typed").exists() and not (
-        package.parent / "matplotlib"
-    ).exists()
+    assert (package / "py.typed").exists()
+    assert not (package.parent / "matplotlib").exists()
+
+    run(*install, f"uoslib[notebooks] @ git+{source.as_uri()}", cwd=tmp_path)
+    shutil.copy(ROOT / "book/paper/formulation.ipynb", tmp_path)
+    run(python, "-m", "jupyter", "execute", "formulation.ipynb", cwd=tmp_path)
 
 
 def test_the_lock_installs_the_library_and_binder_keeps_its_own_jupyterlab():

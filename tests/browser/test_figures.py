@@ -28,9 +28,7 @@ def centre(page):
     return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
 
 
-@pytest.mark.parametrize("name", LIVE)
-def test_the_keyboard_changes_a_figure_and_reset_restores_it(visit, name):
-    page = visit(name)
+def check_that_a_slider_changes_the_figure_and_reset_restores_it(page):
     before, controls = page.evaluate(DATA), page.locator(".live-controls").first
     label = controls.locator("label").first
     caption, slider = label.inner_text(), label.get_by_role("slider")
@@ -68,16 +66,18 @@ def test_the_camera_stays_when_the_slider_moves(desktop, by):
 
 
 @pytest.mark.parametrize("name", LIVE)
-def test_the_wheel_scrolls_past_a_figure(desktop, name):
+def test_a_figure_follows_the_keyboard_and_lets_the_wheel_scroll_past(desktop, name):
     page = desktop(name)
+    check_that_a_slider_changes_the_figure_and_reset_restores_it(page)
     page.mouse.move(*centre(page))
     top = page.evaluate("scrollY")
     page.mouse.wheel(0, 200)
     wait_until(page, "scrollY", ">", top + 100)
 
 
-def test_a_finger_scrolls_past_a_figure(phone):
+def test_on_a_phone_a_figure_works_and_lets_a_finger_scroll_past(phone):
     page = phone(SCENE)
+    check_that_a_slider_changes_the_figure_and_reset_restores_it(page)
     (x, y), top = centre(page), page.evaluate("scrollY")
     send = page.context.new_cdp_session(page).send
     for kind, rise in [("Start", 0), ("Move", 50), ("Move", 100), ("Move", 150)]:

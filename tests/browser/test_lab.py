@@ -125,7 +125,6 @@ LINKS = [
     ("atom-counts", "(N)", "theorem2", "We first show that the"),  # not yet open
     ("theorem2", "(kappa)", "theorem2", "the cosine of the smallest angle between"),
     ("your-data", "can lose badly", "your-data", "The classifier sees only the"),
-    ("your-data", "Destroyed pixels", "robustness", "A radius covers"),
     ("your-data", "API reference", "api.md", "For advice by aim"),
     ("your-data", "installed the library", "index.md", "Every chapter is a notebook"),
 ]

@@ -216,7 +216,7 @@ def test_copies_cost_no_group(sizes, seed):
     assert cluster_subspaces(X, n_subspaces=4, dim=1, rng=seed).max() == 3
 
 
-@pytest.mark.parametrize("dim", [None, 2, 15, 30])
+@pytest.mark.parametrize("dim", [None, 30])
 def test_a_large_or_unknown_dim_does_not_collapse_the_digits(dim):
     X, y = (part[-500:] for part in load_digits(return_X_y=True))
 

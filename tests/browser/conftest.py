@@ -82,11 +82,6 @@ def visitor(tab, address, screen):
     assert trouble == []
 
 
-@pytest.fixture(params=SCREENS)
-def visit(request, tab, address):
-    yield from visitor(tab, address, request.param)
-
-
 @pytest.fixture
 def desktop(tab, address):
     yield from visitor(tab, address, "desktop")

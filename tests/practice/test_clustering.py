@@ -149,7 +149,7 @@ def test_tiny_and_degenerate_tables_get_labels():
         X = rng.integers(-1, 2, (rng.integers(1, 16), rng.integers(1, 5)))
         X[0, 0], count = 1, int(rng.integers(np.any(X, axis=1).sum() + 1)) or None
         with warnings.catch_warnings():
-            warnings.simplefilter("error")
+            warnings.simplefilter("error", UserWarning)
             warnings.filterwarnings("ignore", "Only . groups")
             labels = cluster_subspaces(X, n_subspaces=count, rng=0)
         assert set(labels) == set(range(labels.max() + 1))

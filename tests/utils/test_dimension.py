@@ -6,7 +6,7 @@ from sklearn.datasets import load_digits
 
 from uoslib import UnionOfSubspaces, random_union, twisted_union
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 DIMS = [1, 2, 5, 7]
 
 

@@ -20,7 +20,8 @@ def page():
     """The page's variables, after it has run."""
     plt.switch_backend("agg")
     variables = {}
-    exec(CODE.replace("plt.show()", "plt.close()"), variables)
+    with np.errstate(invalid="ignore"):  # cvxpy 1.8 sums an uninitialised array.
+        exec(CODE.replace("plt.show()", "plt.close()"), variables)
     return variables
 
 

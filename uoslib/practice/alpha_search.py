@@ -25,7 +25,8 @@ NOISY_EVERY, NOISE = 10, 0.5
 # The search stops short of slow codes. Each atom of a code costs a pass over the
 # dictionary, so a smaller dictionary is allowed longer codes, within these limits.
 MAX_WORK, SUPPORT_LIMITS = 1.5e8, (100, 200)
-# So does each held-out row. Their number falls with the rows, within these limits.
+# Each held-out row is compared with every row, so a large table holds out fewer: enough
+# to make this many pairs, within these limits.
 MAX_PAIRS, HELD_OUT_LIMITS = 7e6, (350, 1000)
 # Until the held-out score is this good, the search goes on: a faint difference between
 # the classes shows only once alpha is smaller than it.

@@ -16,7 +16,10 @@ from .._utils.checks import Floats, Ints
 from .._utils.linalg import span
 
 # A refit's squared error must be below this share of the neighbour's, or of the cut's.
-GAIN, CLEAR_GAIN = 0.55, 0.05
+GAIN = 0.55
+# Below this share of the neighbour's, a mixture with few axes need not beat the cut.
+CLEAR_GAIN = 0.05
+# The check gives a subspace at most this many axes for each row of an average group.
 FILL = 2 / 3
 FOLDS, ROUNDS = 5, 6
 
